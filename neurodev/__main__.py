@@ -1,0 +1,5 @@
+"""`python -m neurodev`."""
+
+from neurodev.cli import main
+
+main()

@@ -1,0 +1,63 @@
+"""Compiled functions on disk, one file for each content key.
+
+numba's own cache is keyed by a file's date, needs a writable folder, and writes an index and its
+data separately. Here a file appears whole or not at all, and any fault only costs a compilation.
+"""
+
+import hashlib
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+from numba.core import serialize
+from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+from platformdirs import user_cache_path
+
+from neurodev.compiler.fingerprint import kernel_digest
+from neurodev.files import write_atomically
+
+_in_memory: dict[str, Any] = {}
+
+
+def cached(content: str, compile_as: Callable[[str], Any]) -> Any:
+    """The numba compile result that `content` identifies; `compile_as(key)` makes a missing one."""
+    versions = (sys.version, numba.__version__, llvmlite.__version__, np.__version__)
+    with global_compiler_lock:
+        machine = cpu_target.target_context.codegen().magic_tuple(), numba.config.BOUNDSCHECK
+        key = hashlib.sha256(repr((content, kernel_digest(), versions, machine)).encode())
+        name = key.hexdigest()[:32]
+        if name not in _in_memory:
+            folder = Path(os.environ.get("NEURODEV_CACHE") or user_cache_path("neurodev"))
+            _in_memory[name] = _load(folder / name) or _save(folder / name, compile_as(name))
+    return _in_memory[name]
+
+
+def _load(path: Path) -> Any:
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    checksum, payload = stored[:32], stored[32:]
+    if hashlib.sha256(payload).digest() != checksum:
+        return None
+    rtsys.initialize(cpu_target.target_context)
+    return CompileResult._rebuild(cpu_target.target_context, *pickle.loads(payload))
+
+
+def _save(path: Path, compiled: Any) -> Any:
+    if not compiled.library.has_dynamic_globals:  # such code holds this process's addresses
+        payload = serialize.dumps(compiled._reduce())
+        with suppress(OSError):
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_atomically(path, hashlib.sha256(payload).digest() + payload)
+    return compiled

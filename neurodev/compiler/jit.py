@@ -1,0 +1,229 @@
+"""Compiling tapes, and plain Python functions with all their helpers, into cached kernels."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from types import CellType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import numba
+from numba import types
+from numba.core.errors import NumbaError
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic, overload_method
+
+from neurodev.compiler.cache import cached
+from neurodev.compiler.fingerprint import is_library, loaded_digest, names_used
+from neurodev.compiler.lowering import lower
+from neurodev.compiler.primitives import Primitive
+from neurodev.compiler.tape import INT64, MASK, Tape, Value, flatten
+
+CompileError = NumbaError
+_SCALAR_TYPES = {MASK: types.boolean, INT64: types.int64, "float64": types.float64}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class Kernel(NamedTuple):
+    """A compiled function. Neither way of calling it checks its arguments' types."""
+
+    call: Callable[..., Any]  # from Python; releases the GIL
+    address: int  # from another kernel, for `call_kernel`
+
+
+def register_bytes() -> int:
+    """The width of a SIMD register on the CPU that numba compiles for."""
+    features = cpu_target.target_context.codegen().magic_tuple()[2]
+    return 64 if "+avx512f" in features else 32 if "+avx2" in features else 16
+
+
+def compile_function(
+    function: Callable[..., Any], examples: Sequence[Any], *, trusted: bool = False
+) -> Kernel:
+    """Compile `function`, and each plain function it calls, for arguments like `examples`.
+
+    Only `trusted` code goes without bounds checks. It must not allocate arrays.
+    """
+    signature = tuple(map(numba.typeof, examples))
+    options = {**_OPTIONS, "boundscheck": not trusted, "_nrt": not trusted}
+    parts = function.__qualname__, loaded_digest([function, _closure(function)]), signature, options
+
+    def compile_as(key: str) -> Any:
+        return _compile(_Rebinder(key, options).copy(function), signature, options)
+
+    return _kernel(cached(repr(parts), compile_as))
+
+
+def compile_tape(tape: Tape, result: Value, examples: Mapping[str, Any]) -> Kernel:
+    """Compile a tape into a kernel of one argument: a tuple of values like `examples`."""
+    signature = (numba.typeof(tuple(examples.values())),)
+    options = {**_OPTIONS, "_nrt": False}
+
+    def compile_as(key: str) -> Any:
+        @intrinsic  # type: ignore[untyped-decorator]
+        def play(_: Any, packed: Any) -> Any:
+            def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+                # Otherwise each spilled vector straddles two cache lines.
+                builder.function.attributes.alignstack = 64
+                builder.function.attributes.add("noinline")  # llvmlite prints no empty set
+                arguments = {}
+                for place, (name, kind) in enumerate(zip(examples, packed, strict=True)):
+                    value = builder.extract_value(values[0], place)
+                    is_array = isinstance(kind, types.Array)
+                    arguments[name] = (
+                        context.make_array(kind)(context, builder, value).data
+                        if is_array
+                        else value
+                    )
+                return lower(tape, builder, arguments, [result.place])[0]
+
+            return types.int64(packed), generate
+
+        def program(packed: Any) -> Any:
+            return play(packed)
+
+        return _compile(_Rebinder(key, options).copy(program), signature, options)
+
+    return _kernel(cached(repr((tape.digest(), result.place, signature)), compile_as))
+
+
+def _closure(function: Callable[..., Any]) -> list[Any]:
+    return [cell.cell_contents for cell in function.__closure__ or ()]
+
+
+def _compile(function: FunctionType, signature: Any, options: Mapping[str, Any]) -> Any:
+    return numba.njit(signature, nogil=True, **options)(function).overloads[signature]
+
+
+def _kernel(compiled: Any) -> Kernel:
+    address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+    return Kernel(compiled.entry_point, address)
+
+
+class _Rebinder:
+    """Copies functions, with the plain helpers that they name replaced by compiled copies.
+
+    Copies are named after the content key, so cached code from two processes cannot clash.
+    """
+
+    def __init__(self, key: str, options: Mapping[str, Any]) -> None:
+        self.key, self.options = key, options
+        self.helpers: dict[Any, Any] = {}
+
+    def copy(self, function: Any) -> FunctionType:
+        code, scope = function.__code__, function.__globals__
+        names = names_used(code)
+        used = {name: self.rebind(scope[name], names) for name in names if name in scope}
+        closure = tuple(CellType(self.rebind(value, names)) for value in _closure(function))
+        # Adopted by this module, cached code loads without importing the one it came from.
+        scope = {**used, "__name__": __name__}
+        copy = FunctionType(code, scope, None, function.__defaults__, closure)
+        copy.__qualname__ = f"{function.__name__}_{self.key}"
+        copy.__annotations__ = function.__annotations__
+        return copy
+
+    def rebind(self, value: Any, names: list[str]) -> Any:
+        if isinstance(value, ModuleType) and _holds_helpers(value.__name__):
+            if (value, *names) not in self.helpers:
+                module = self.helpers[value, *names] = ModuleType(f"{value.__name__}_{self.key}")
+                for name in set(names) & set(vars(value)):
+                    setattr(module, name, self.rebind(vars(value)[name], names))
+            return self.helpers[value, *names]
+        if not (isinstance(value, FunctionType) and _holds_helpers(value.__module__)):
+            return value
+        if hasattr(value, "primitive"):
+            return _scalar_form(value)
+        if value not in self.helpers:
+            self.helpers[value] = (
+                value  # a recursive helper meets itself uncompiled, and is refused
+            )
+            compile_helper = numba.njit(no_cpython_wrapper=True, **self.options)
+            self.helpers[value] = compile_helper(self.copy(value))
+        return self.helpers[value]
+
+
+def _holds_helpers(module_name: str | None) -> bool:
+    return not is_library(module_name) or str(module_name).partition(".")[0] == "neurodev"
+
+
+@functools.cache
+def _scalar_form(function: Any) -> Any:
+    """What numba calls in place of a primitive: its tape, one lane wide and in float64."""
+    primitive: Primitive = function.primitive
+
+    @intrinsic  # type: ignore[untyped-decorator]
+    def scalar(_: Any, *operands: Any) -> Any:
+        number = INT64 if primitive.integers else "float64"
+        given = list(operands)
+        kinds = [MASK if isinstance(kind, types.Boolean) else number for kind in given]
+        with Tape("float64") as tape, tape.literals():
+            result = primitive.traced(
+                *[tape.emit("argument", kind, 1, detail=str(i)) for i, kind in enumerate(kinds)]
+            )
+        leaves = flatten(result)
+        leaf = _SCALAR_TYPES[leaves[0].kind]
+        returned = types.UniTuple(leaf, len(leaves)) if isinstance(result, tuple) else leaf
+
+        def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            arguments = {
+                str(i): context.cast(
+                    builder, builder.extract_value(values[0], i), given[i], _SCALAR_TYPES[kind]
+                )
+                for i, kind in enumerate(kinds)
+            }
+            results = lower(tape, builder, arguments, [value.place for value in leaves])
+            packed = isinstance(result, tuple)
+            return context.make_tuple(builder, returned, results) if packed else results[0]
+
+        return returned(types.StarArgTuple(given)), generate
+
+    return scalar
+
+
+def allow_methods(cls: type) -> None:
+    """Let compiled code call the methods of a NamedTuple class of the kernel."""
+    rebinder = _Rebinder(cls.__name__, {**_OPTIONS, "boundscheck": True})
+
+    def allow(name: str, method: FunctionType) -> None:
+        @functools.wraps(method)
+        def select(self: Any, *_: Any, **__: Any) -> Any:
+            return rebinder.copy(method) if self.instance_class is cls else None
+
+        overload_method(types.BaseNamedTuple, name, jit_options=rebinder.options)(select)
+
+    for name, member in vars(cls).items():
+        if inspect.isfunction(member) and member.__module__ == cls.__module__:
+            allow(name, member)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def call_kernel(_: Any, address: Any, packed: Any) -> Any:
+    """Call the kernel at `address`, which takes one tuple and returns an integer.
+
+    Kernels that meet this way compile separately, once each, however they are combined.
+    """
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        convention = context.call_conv
+        pointer = convention.get_function_type(types.int64, [packed]).as_pointer()
+        callee = builder.inttoptr(values[0], pointer)
+        status, result = convention.call_function(
+            builder, callee, types.int64, [packed], [values[1]]
+        )
+        with builder.if_then(status.is_error, likely=False):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    return types.int64(types.int64, packed), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def record_at(_: Any, array: Any, index: Any, dtype: Any) -> Any:
+    """The memory from `array[index]` on, seen as one record of `dtype`."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        start = builder.gep(
+            context.make_array(array)(context, builder, values[0]).data, [values[1]]
+        )
+        return builder.bitcast(start, context.get_value_type(dtype.dtype))
+
+    return dtype.dtype(array, types.int64, dtype), generate

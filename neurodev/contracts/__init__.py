@@ -1,0 +1,1 @@
+"""What each kind of component must provide, and what it is given."""

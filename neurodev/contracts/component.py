@@ -1,0 +1,43 @@
+"""What all components share: a name, and typed settings that all have defaults."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+
+
+def setting(default: Any, description: str, **limits: Any) -> Any:
+    """Declare a setting. The limits are pydantic's: `ge`, `gt`, `le`, `lt`, `min_length`."""
+    return Field(default, description=description, **limits)
+
+
+class Settings(BaseModel):
+    """An immutable group of checked settings."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """Named bundles of settings. A bundle may also hold `engine.KEY` entries."""
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _truth_is_not_a_number(cls, value: Any, info: ValidationInfo) -> Any:
+        default = cls.model_fields[str(info.field_name)].default
+        if isinstance(value, bool) and not isinstance(default, bool):
+            raise ValueError("true and false are not values of this setting")
+        return value
+
+    def replace(self, **settings: Any) -> Self:
+        """A checked copy with these settings changed."""
+        return type(self)(**{**dict(self), **settings})
+
+
+class Component(Settings):
+    """An encoding, rule, task or search. Its fields are its settings; its docstring is its help."""
+
+    kind: ClassVar[str]
+    name: ClassVar[str]
+
+    def engine_defaults(self) -> Mapping[str, Any]:
+        """Values for `engine` settings that the user leaves out, such as `weight_limit`."""
+        return {}

@@ -1,0 +1,72 @@
+"""Encodings own the genome: they sample it, vary it and develop it into a network."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple, TypeAlias
+
+from numpy.random import Generator
+
+from neurodev.contracts.component import Component
+from neurodev.network import Array, Layout, Networks, RuleGenes
+
+Genomes: TypeAlias = Array
+"""A batch of genomes, one a row: float64 of shape (genomes, genes)."""
+
+
+class Blueprint(NamedTuple):
+    """What the task and the rules need from every network of a run."""
+
+    inputs: int
+    outputs: int  # the task's, then the rules'
+    weight_limit: float
+    modulation: bool = False  # whether neurons may be modulatory
+    network_genes: int = 0
+    neuron_genes: int = 0  # for each neuron after the inputs
+    synapse_genes: int = 0  # for each slot
+
+    def rule_gene_count(self, layout: Layout) -> int:
+        """How many rule genes one network of this layout carries."""
+        neurons = layout.neurons - layout.inputs
+        return (
+            self.network_genes + neurons * self.neuron_genes + layout.synapses * self.synapse_genes
+        )
+
+    def rule_genes(self, layout: Layout, flat: Array) -> RuleGenes:
+        """(networks, rule_gene_count) numbers in [0, 1], dealt out to their scopes."""
+        neurons = layout.neurons - layout.inputs
+        first, second = self.network_genes, self.network_genes + neurons * self.neuron_genes
+        return RuleGenes(
+            flat[:, :first],
+            flat[:, first:second].reshape(len(flat), neurons, self.neuron_genes),
+            flat[:, second:].reshape(len(flat), layout.synapses, self.synapse_genes),
+        )
+
+
+class GenomeSpace(ABC):
+    """The genomes of one encoding for one blueprint. No method changes the genomes it is given.
+
+    A space may offer more, such as `cross` or `bounds`, for the searches that require it.
+    """
+
+    layout: Layout
+
+    @abstractmethod
+    def sample(self, count: int, rng: Generator) -> Genomes:
+        """`count` random genomes."""
+
+    @abstractmethod
+    def mutate(self, genomes: Genomes, rng: Generator) -> Genomes:
+        """A mutated copy of each genome."""
+
+    @abstractmethod
+    def develop(self, genomes: Genomes) -> Networks:
+        """The network that each genome is born with."""
+
+
+class Encoding(Component, ABC):
+    kind = "encoding"
+    default_search: ClassVar[str]
+    default_plasticity: ClassVar[str] = "none"
+
+    @abstractmethod
+    def space(self, blueprint: Blueprint) -> GenomeSpace:
+        """The genomes whose networks meet `blueprint`."""

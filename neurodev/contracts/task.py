@@ -1,0 +1,110 @@
+"""Tasks own observations, actions, reward, what "solved" means, and the held-out cases."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from neurodev.contracts.component import Component
+from neurodev.math import Mask, Real
+from neurodev.network import Array
+from neurodev.streams import Random
+
+
+class Interface(NamedTuple):
+    inputs: int
+    outputs: int
+    max_steps: int  # the engine ends a lifetime here, if the task has not
+    updates: int = 1  # of the network, in each step; synapses learn in the last
+
+
+class Step(NamedTuple):
+    """What came of one action."""
+
+    state: Any
+    reward: Real = 0.0  # rules see it with the next observation
+    done: Mask = False
+    trial_over: Mask = False
+    reset_activity: Mask = False
+    reset_weights: Mask = False  # the network is born again, and the task goes on
+
+
+class Score(NamedTuple):
+    """What came of one lifetime."""
+
+    fitness: Real
+    counters: Mapping[str, Real] = {}
+    behaviour: Sequence[Real] = ()
+
+
+class Exam(NamedTuple):
+    """Fresh lifetimes, one for each case, summed up by the mean of one measure."""
+
+    task: "Task"
+    cases: Array  # (lifetimes, numbers)
+    description: str
+    measure: str = "fitness"  # or the name of a counter
+
+
+class Goal(NamedTuple):
+    """A genome whose fitness reaches `candidate` solves the task if its exam reaches `target`."""
+
+    candidate: float
+    exam: Exam
+    target: float
+    best_only: bool = False  # whether only a generation's best genome may be a candidate
+
+
+class Task(Component, ABC):
+    """A lifetime is `start`, then `observe` and `step` in turn, then `score`.
+
+    The methods that take a state are pure functions of numbers, written with `neurodev.math`.
+    A state is a number, or any nest of tuples and named tuples that keeps its shape.
+    """
+
+    kind = "task"
+
+    @abstractmethod
+    def interface(self) -> Interface: ...
+
+    @abstractmethod
+    def start(self, case: Sequence[Real], random: Random) -> Any:
+        """The state at birth. `case` is this lifetime's row of the cases."""
+
+    @abstractmethod
+    def observe(self, state: Any, random: Random) -> Sequence[Real]:
+        """The network's inputs."""
+
+    @abstractmethod
+    def step(self, state: Any, action: Sequence[Real], random: Random) -> Step:
+        """Act on the network's outputs, which are centred on 0 and may pass -1 and 1."""
+
+    def score(self, state: Any, total_reward: Real) -> Score:
+        return Score(total_reward)
+
+    def teaching(self, state: Any) -> Sequence[Real]:
+        """The right value of each output, if the task has a teacher."""
+        return ()
+
+    def may_learn(self, state: Any) -> Mask:
+        """Whether rules act in the coming step."""
+        return True
+
+    def trace(self, state: Any, action: Sequence[Real]) -> Mapping[str, Real]:
+        """The columns that `replay --trace` writes for a step, from the state before it."""
+        return {f"action{i}": value for i, value in enumerate(action)}
+
+    def cases(self, rng: Generator) -> Array:
+        """One row for each lifetime of an evaluation, drawn once for a run."""
+        return np.zeros((1, 0))
+
+    def goal(self, cases: Array) -> Goal | None:
+        """What solves the task, given the training cases. With None, no run ends as solved."""
+        return None
+
+    def held_out(self, cases: Array) -> Exam:
+        """The test of a champion, on cases that nothing was selected on."""
+        fresh = np.resize(cases, (100, cases.shape[1]))
+        return Exam(self, fresh, "mean fitness of 100 fresh lifetimes")

@@ -1,0 +1,144 @@
+"""The network of one lifetime, as a structural rule sees and edits it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neurodev.streams import Random
+
+EDIT_KINDS = ("source", "weight", "switch", "activation", "output")
+SOURCE, WEIGHT, SWITCH, ACTIVATION, OUTPUT = range(len(EDIT_KINDS))
+# A tally holds the live edits of each kind, then the silent ones, then the refused.
+SILENT = len(EDIT_KINDS)
+REFUSED = 2 * len(EDIT_KINDS)
+
+NEURON = np.dtype(
+    [
+        ("activity", "f8"),
+        ("bias", "f8"),
+        ("bias_at_birth", "f8"),
+        ("activation", "i4"),
+        ("layer", "i4"),  # -1 for an input
+        ("first_slot", "i4"),
+        ("end_slot", "i4"),
+        ("reach_start", "i4"),
+        ("reach_stop", "i4"),
+        ("position", "i4"),  # the engine's: where the neuron runs in its lane
+        ("modulatory", "?"),
+        ("live", "?"),  # as it was when this rule's edit began
+    ],
+    align=True,
+)
+SYNAPSE = np.dtype(
+    [
+        ("weight", "f8"),
+        ("weight_at_birth", "f8"),
+        ("source", "i4"),
+        ("target", "i4"),
+        ("position", "i4"),  # the engine's: where the synapse runs in its lane
+        ("on", "?"),
+    ],
+    align=True,
+)
+
+
+class Network(NamedTuple):
+    """Read the fields, and change them only through the methods.
+
+    An edit that would make the network illegal changes nothing, returns False and is counted as
+    refused. One that no output can feel, or that sets what was already there, counts as silent.
+    """
+
+    neurons: Any  # NEURON records, inputs first
+    synapses: Any  # SYNAPSE records; those of neuron n are first_slot to end_slot - 1
+    outputs: Any  # the neuron that each output reads: the task's, then the rules'
+    tally: Any
+    inputs: int
+    activations: int  # how many activation functions there are
+    weight_limit: float
+
+    def may_read(self, source: int, target: int) -> bool:
+        """Whether a synapse from `source` to `target` is legal."""
+        neuron = self.neurons[target]
+        reached = neuron.reach_start <= source < neuron.reach_stop
+        return bool(neuron.layer >= 0 and (0 <= source < self.inputs or reached))
+
+    def random_source(self, target: int, random: Random) -> int:
+        """One of the legal sources of `target`, each as likely."""
+        neuron = self.neurons[target]
+        pick = int(random.below(self.inputs + neuron.reach_stop - neuron.reach_start))
+        return pick if pick < self.inputs else int(pick - self.inputs + neuron.reach_start)
+
+    def find(self, source: int, target: int) -> int:
+        """The first synapse that is on and joins the two neurons, or -1."""
+        for slot in range(self.neurons[target].first_slot, self.neurons[target].end_slot):
+            if self.synapses[slot].on and self.synapses[slot].source == source:
+                return slot
+        return -1
+
+    def is_live(self, slot: int) -> bool:
+        """Whether the synapse is on and feeds a live neuron."""
+        return bool(self.synapses[slot].on and self.neurons[self.synapses[slot].target].live)
+
+    def rewire(self, slot: int, source: int) -> bool:
+        synapse = self.synapses[slot]
+        if not self.may_read(source, synapse.target):
+            return self.refuse()
+        self.note(SOURCE, self.is_live(slot) and synapse.source != source)
+        synapse.source = source
+        return True
+
+    def set_weight(self, slot: int, weight: float) -> bool:
+        """The weight is held within the run's weight limit."""
+        if np.isnan(weight):
+            return self.refuse()
+        weight = min(max(weight, -self.weight_limit), self.weight_limit)
+        self.note(WEIGHT, self.is_live(slot) and self.synapses[slot].weight != weight)
+        self.synapses[slot].weight = weight
+        return True
+
+    def switch(self, slot: int, on: bool) -> bool:
+        synapse = self.synapses[slot]
+        self.note(SWITCH, self.neurons[synapse.target].live and synapse.on != on)
+        synapse.on = on
+        return True
+
+    def disconnect(self, slot: int) -> bool:
+        return self.switch(slot, False)
+
+    def connect(self, source: int, target: int, weight: float) -> bool:
+        """Switch on a free slot of `target` with this source and weight, as one edit.
+
+        A dormant source becomes live: this is how a rule recruits a neuron.
+        """
+        if self.may_read(source, target) and not np.isnan(weight):
+            for slot in range(self.neurons[target].first_slot, self.neurons[target].end_slot):
+                synapse = self.synapses[slot]
+                if not synapse.on:
+                    synapse.source = source
+                    synapse.weight = min(max(weight, -self.weight_limit), self.weight_limit)
+                    synapse.weight_at_birth = synapse.weight
+                    return self.switch(slot, True)
+        return self.refuse()
+
+    def set_activation(self, neuron: int, activation: int) -> bool:
+        changed = self.neurons[neuron]
+        if changed.layer < 0 or not 0 <= activation < self.activations:
+            return self.refuse()
+        self.note(ACTIVATION, changed.live and changed.activation != activation)
+        changed.activation = activation
+        return True
+
+    def set_output(self, output: int, neuron: int) -> bool:
+        if not 0 <= neuron < len(self.neurons):
+            return self.refuse()
+        self.note(OUTPUT, self.outputs[output] != neuron)
+        self.outputs[output] = neuron
+        return True
+
+    def note(self, kind: int, live: bool) -> None:
+        self.tally[kind if live else SILENT + kind] += 1
+
+    def refuse(self) -> bool:
+        self.tally[REFUSED] += 1
+        return False

@@ -1,0 +1,164 @@
+"""Deciding where in the lanes' memory each part of a model goes."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neurodev.compiler.tape import Tape, flatten, kind_of
+from neurodev.contracts.rule import Gene, Rule, SynapticRule, Trace
+from neurodev.contracts.task import Task
+from neurodev.editing import NEURON, SYNAPSE
+from neurodev.engine.lanes import PLANE, SCOPES, Chart, Rows, Rulebook
+from neurodev.engine.model import Model
+from neurodev.errors import PluginError
+from neurodev.network import Array
+from neurodev.streams import Random, key_of
+
+_ROW_PADDING = 64  # regions start on a multiple of this, so one lane's rows make aligned vectors
+
+
+class TaskShape(NamedTuple):
+    """What a task's functions return, found by recording them once."""
+
+    case_size: int
+    state: Any  # an example, for its nesting
+    kinds: list[str]  # of the state's leaves: masks stay masks
+    counters: list[str]
+    descriptors: int
+    trace_columns: list[str]
+
+
+def probe(task: Task, case_size: int, precision: str) -> TaskShape:
+    interface = task.interface()
+    with Tape(precision) as tape:
+        number, random = tape.real(0.0), Random([tape.cast(0, "int64"), 0])
+        first = task.start((number,) * case_size, random)
+        action = (number,) * interface.outputs
+        inputs = len(task.observe(first, random))
+        state = task.step(first, action, random).state
+        score, columns = task.score(state, number), task.trace(state, action)
+    if inputs != interface.inputs:
+        raise PluginError(f"'{task.name}' declares {interface.inputs} inputs but gives {inputs}.")
+    if len(flatten(state)) != len(flatten(first)):
+        raise PluginError(f"The state of '{task.name}' changes its shape between start and step.")
+    pairs = zip(flatten(first), flatten(state), strict=True)
+    kinds = [
+        kind_of(a, precision) if kind_of(a, precision) == kind_of(b, precision) else precision
+        for a, b in pairs
+    ]
+    return TaskShape(case_size, first, kinds, [*score.counters], len(score.behaviour), [*columns])
+
+
+def declared(model: Model) -> Iterator[tuple[Rule, Gene | Trace]]:
+    """The rules' genes and traces, in the order of `Chart.planes`."""
+    for rule in model.rules:
+        yield from ((rule, gene) for gene in rule.genes())
+        yield from ((rule, trace) for trace in rule.traces())
+
+
+def draw_chart(model: Model, shape: TaskShape, tile: int) -> Chart:
+    """`tile` is how many neurons of a layer make one vector, when the wiring is shared."""
+    layout, settings = model.layout, model.settings
+    neurons, synapses, origins = _templates(model, tile)
+    slots = int((neurons["end_slot"] - neurons["first_slot"]).max())
+    synapse_rows = len(synapses) if model.shared_wiring else layout.neurons * slots
+    taken = 0
+
+    def take(rows: int) -> int:
+        nonlocal taken
+        first = taken
+        taken += rows if rows < _ROW_PADDING // 4 else -(-rows // _ROW_PADDING) * _ROW_PADDING
+        return first
+
+    take(layout.neurons)
+    regions = {"previous": take(layout.neurons)}
+    taken = -(-taken // _ROW_PADDING) * _ROW_PADDING
+    regions |= {"weight": take(synapse_rows), "role": take(synapse_rows)}
+    planes = _planes(model, len(synapses))
+    for plane, (rule, _) in zip(planes, declared(model), strict=True):
+        if isinstance(rule, SynapticRule) or plane["scope"] == 0:
+            plane["row"] = take((1, layout.neurons, synapse_rows)[plane["scope"]])
+    sizes = {
+        "bias": layout.neurons,
+        "activation": layout.neurons,
+        "zero": 1,
+        "carried": slots,
+        "case": shape.case_size,
+        "state": len(shape.kinds),
+        "reward": 1,
+        "total_reward": 1,
+        "outputs": layout.outputs,
+        "score": 1 + len(shape.counters) + shape.descriptors,
+        "trace": len(shape.trace_columns),
+        "reals": 0,
+    }
+    regions |= {name: take(size) for name, size in sizes.items()}
+    taken = 0 if model.shared_wiring else synapse_rows
+    sizes = {"slots_used": layout.neurons, "neuron_at": layout.neurons, "taps": layout.outputs}
+    regions |= {name: take(size) for name, size in sizes.items()}
+    rows = Rows(**regions, positions_used=taken, links=taken + 1)
+    book = Rulebook(
+        inputs=layout.inputs,
+        activations=len(layout.activations),
+        slots=slots,
+        max_steps=model.task.interface().max_steps,
+        weight_limit=float(settings.weight_limit),
+        birth_range=float(settings.birth_range) if settings.birth_weights == "random" else -1.0,
+        birth_stream=key_of("birth weights"),
+        shared_wiring=model.shared_wiring,
+        all_live=model.shared_wiring or model.needs.dormant_activity,
+        modulation=model.needs.modulation,
+        learns=bool(model.synaptic),
+    )
+    return Chart(rows, book, neurons, synapses, origins, planes)
+
+
+def _templates(model: Model, tile: int) -> tuple[Array, Array, Array]:
+    layout = model.layout
+    developed = layout.per_neuron([layer.slots for layer in layout.layers])
+    slots = developed + model.needs.spare_slots
+    neurons = np.zeros(layout.neurons, NEURON)
+    neurons["layer"], neurons["position"] = -1, np.arange(layout.neurons)
+    computed = neurons[layout.inputs :]
+    computed["layer"] = layout.per_neuron(list(range(len(layout.layers))))
+    computed["end_slot"] = np.cumsum(slots)
+    computed["first_slot"] = computed["end_slot"] - slots
+    starts = [max(layer.reach.start, layout.inputs) for layer in layout.layers]
+    computed["reach_start"] = layout.per_neuron(starts)
+    stops = layout.per_neuron([layer.reach.stop for layer in layout.layers])
+    computed["reach_stop"] = np.maximum(stops, computed["reach_start"])
+
+    synapses = np.zeros(slots.sum(), SYNAPSE)
+    owner = np.repeat(np.arange(len(computed)), slots)
+    synapses["target"] = layout.inputs + owner
+    rank = np.arange(len(synapses)) - computed["first_slot"][owner]
+    first_developed = (np.cumsum(developed) - developed)[owner]
+    origins = np.where(rank < developed[owner], first_developed + rank, ~first_developed)
+
+    # With shared wiring, the same slot of the neurons in one tile lies in consecutive rows.
+    layer = computed["layer"][owner]
+    place = synapses["target"] - np.array(layout.starts)[layer]
+    sizes = np.array([each.size for each in layout.layers])[layer]
+    in_tile = place % tile
+    tile_size = np.minimum(tile, sizes - (place - in_tile))
+    synapses["position"] = computed["first_slot"][owner - in_tile] + rank * tile_size + in_tile
+    return neurons, synapses, origins
+
+
+def _planes(model: Model, synapses: int) -> Array:
+    neurons = model.layout.neurons
+    sizes = (1, neurons, synapses, neurons * neurons)
+    planes, cell, genes_so_far = [], 0, dict.fromkeys(SCOPES, 0)
+    for rule, item in declared(model):
+        scope = SCOPES.index(item.scope)
+        if isinstance(item, Gene):
+            details = genes_so_far[item.scope], item.low, item.high, item.categorical
+            genes_so_far[item.scope] += 1
+        elif isinstance(rule, SynapticRule) and item.scope != "synapse":
+            raise PluginError(f"The traces of the synaptic rule '{rule.name}' must be per synapse.")
+        else:
+            details = -1, item.start, item.start, False
+        planes.append((scope, sizes[scope], cell, -1, *details))
+        cell += sizes[scope]
+    return np.array(planes, PLANE)

@@ -1,0 +1,46 @@
+"""The lanes' memory as the program sees it while it is being recorded."""
+
+from typing import Any, NamedTuple
+
+from neurodev.compiler.tape import INT32, INT64, Tape, Value
+
+
+class Rowset(NamedTuple):
+    """One array of the lanes. `get(row)` is that row's value in each lane.
+
+    With `span` above one, a value holds that many consecutive rows of a single lane.
+    """
+
+    tape: Tape
+    array: str
+    kind: str
+    width: int
+    span: int = 1
+
+    def get(self, row: Any) -> Value:
+        return self.tape.load(self.array, self.kind, row * self.width, self.width * self.span)
+
+    def set(self, row: Any, value: Any) -> None:
+        stored = self.tape.cast(value, self.kind, self.width * self.span)
+        self.tape.store(self.array, row * self.width, stored)
+
+
+class Columns(NamedTuple):
+    reals: Rowset
+    links: Rowset
+    words: Rowset
+    extents: Rowset
+
+    @classmethod
+    def on(cls, tape: Tape, width: int) -> "Columns":
+        return cls(
+            Rowset(tape, "reals", tape.precision, width),
+            Rowset(tape, "links", INT32, width),
+            Rowset(tape, "words", INT64, width),
+            Rowset(tape, "extents", INT32, 1),
+        )
+
+    def follow(self, link: Any) -> Value:
+        """In each lane, the real in the row that the lane's link names."""
+        tape, width = self.reals.tape, self.reals.width
+        return tape.gather("reals", 0, self.links.get(link), stride=width, step=1)

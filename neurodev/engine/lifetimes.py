@@ -1,0 +1,174 @@
+"""The lifetime loop: fill the lanes, run the program until one needs attention, attend, repeat."""
+
+from typing import NamedTuple
+
+from neurodev.compiler.jit import call_kernel
+from neurodev.editing import SILENT, Network
+from neurodev.engine.lanes import (
+    DONE,
+    EVENTS,
+    FIRED,
+    IDLE,
+    KEY,
+    LIFETIME,
+    NON_FINITE,
+    RESET_WEIGHTS,
+    STEP,
+    TRIAL_OVER,
+    Chart,
+    Lanes,
+)
+from neurodev.engine.planning import (
+    express_genes,
+    give_birth,
+    plan,
+    plan_planes,
+    read_back,
+    weight_change,
+)
+from neurodev.network import Array, Networks
+from neurodev.streams import Random, branch, stream_key
+
+_ATTENTION_COST = 4  # in steps: what it takes to leave the program and enter it again
+
+
+class Batch(NamedTuple):
+    """Lifetimes to run, and room for their results. Lifetime i is of genome i // len(cases)."""
+
+    networks: Networks
+    keys: Array  # (genomes,): the root of each genome's random streams
+    cases: Array  # (cases, numbers)
+    frozen_from: Array  # (rules,): the step at which each rule stops acting
+    outcomes: Array  # (lifetimes,) OUTCOME records
+    scores: Array  # (lifetimes, fitness + counters + behaviour)
+    tallies: Array  # (lifetimes, tally)
+    trace: Array  # (steps, columns) if one lifetime is being traced, else empty
+
+
+class Machine(NamedTuple):
+    """The compiled parts of a model, and one thread's scratch space for them."""
+
+    program: int  # a kernel's address
+    parameters: Array
+    editors: Array  # for each structural rule, its kernel's address and its random stream
+    editor_settings: Array  # bytes
+    extents: Array  # by position: the most slots that any lane uses
+    signals: Array  # for an edit: the step, reward, whether a trial ended, then the outputs
+    draws: Array  # a Random's state
+
+
+def run_lanes(
+    chart: Chart, machine: Machine, lanes: Lanes, batch: Batch, queue: Array, fuel: int, few: int
+) -> int:
+    """Run lifetimes queue[0] to queue[1] - 1 for about `fuel` steps, or until `few` are left.
+
+    Returns how many lanes are busy.
+    """
+    words, width = lanes.words, lanes.words.shape[1]
+    while True:
+        busy, steps = 0, 1 if len(batch.trace) else fuel
+        for lane in range(width):
+            if words[LIFETIME, lane] == IDLE and queue[0] < queue[1]:
+                _begin(chart, lanes, lane, batch, queue[0])
+                queue[0] += 1
+            if words[LIFETIME, lane] != IDLE:
+                if words[EVENTS, lane] & RESET_WEIGHTS:
+                    _be_born(chart, machine, lanes, lane, batch)
+                busy += 1
+                steps = min(steps, chart.book.max_steps - words[STEP, lane])
+        if busy <= few or fuel <= 0:
+            return busy
+
+        memory = lanes.reals, lanes.links, words, machine.extents
+        steps = call_kernel(
+            machine.program, (*memory, machine.parameters, batch.frozen_from, steps)
+        )
+        fuel -= steps + _ATTENTION_COST
+
+        for lane in range(width):
+            if words[LIFETIME, lane] == IDLE:
+                continue
+            words[STEP, lane] += steps
+            for column in range(batch.trace.shape[1]):
+                value = lanes.reals[chart.rows.trace + column, lane]
+                batch.trace[words[STEP, lane] - 1, column] = value
+            events = words[EVENTS, lane]
+            over = events & (DONE | NON_FINITE) or words[STEP, lane] == chart.book.max_steps
+            if over or events >= RESET_WEIGHTS:
+                _attend(chart, machine, lanes, lane, batch, bool(over))
+
+
+def _begin(chart: Chart, lanes: Lanes, lane: int, batch: Batch, lifetime: int) -> None:
+    genome, case = divmod(lifetime, len(batch.cases))
+    lanes.words[LIFETIME, lane] = lifetime
+    lanes.words[KEY, lane] = branch(batch.keys[genome], case)
+    lanes.words[STEP, lane] = 0
+    lanes.words[EVENTS, lane] = RESET_WEIGHTS
+    for i in range(batch.cases.shape[1]):
+        lanes.reals[chart.rows.case + i, lane] = batch.cases[case, i]
+
+
+def _be_born(chart: Chart, machine: Machine, lanes: Lanes, lane: int, batch: Batch) -> None:
+    words, lifetime = lanes.words, lanes.words[LIFETIME, lane]
+    machine.draws[0] = stream_key(words[KEY, lane], chart.book.birth_stream, words[STEP, lane])
+    machine.draws[1] = 0
+    genome = lifetime // len(batch.cases)
+    give_birth(chart, lanes, lane, batch.networks, genome, Random(machine.draws))
+    express_genes(chart, lanes.memory[lane], batch.networks.genes, genome)
+    plan(chart, lanes, lane)
+    batch.outcomes[lifetime].drew |= machine.draws[1] > 0
+    words[EVENTS, lane] = 0
+
+
+def _attend(
+    chart: Chart, machine: Machine, lanes: Lanes, lane: int, batch: Batch, over: bool
+) -> None:
+    """Close the lane's lifetime, or the life of its network; or else let the rules edit it."""
+    events, lifetime = lanes.words[EVENTS, lane], lanes.words[LIFETIME, lane]
+    outcome = batch.outcomes[lifetime]
+    if len(batch.frozen_from):
+        read_back(chart, lanes, lane)
+        if over or events & RESET_WEIGHTS:
+            outcome.weight_change += weight_change(lanes.neurons[lane], lanes.synapses[lane])
+        else:
+            outcome.drew |= _edit(chart, machine, lanes, lane, batch.tallies[lifetime])
+    if over:
+        outcome.steps = lanes.words[STEP, lane]
+        outcome.finite = not events & NON_FINITE
+        for i in range(batch.scores.shape[1]):
+            batch.scores[lifetime, i] = lanes.reals[chart.rows.score + i, lane]
+        lanes.words[LIFETIME, lane] = IDLE
+
+
+def _edit(chart: Chart, machine: Machine, lanes: Lanes, lane: int, tally: Array) -> bool:
+    """Run the structural rules that fired, in order. Returns whether any drew a random number."""
+    book, signals, draws = chart.book, machine.signals, machine.draws
+    events, step = lanes.words[EVENTS, lane], lanes.words[STEP, lane] - 1
+    signals[0] = step
+    signals[1] = lanes.reals[chart.rows.reward, lane]
+    signals[2] = events & TRIAL_OVER
+    for o in range(lanes.outputs.shape[1]):
+        signals[3 + o] = lanes.reals[chart.rows.outputs + o, lane]
+    records = lanes.neurons[lane], lanes.synapses[lane], lanes.outputs[lane]
+    network = Network(*records, tally, book.inputs, book.activations, book.weight_limit)
+    drew = False
+    for rule in range(len(machine.editors)):
+        if events & (FIRED << rule):
+            draws[0] = stream_key(lanes.words[KEY, lane], machine.editors[rule, 1], step)
+            draws[1] = 0
+            before = _live_edits(tally)
+            arguments = network, machine.editor_settings[rule], lanes.memory[lane], signals, draws
+            call_kernel(machine.editors[rule, 0], arguments)
+            drew |= draws[1] > 0
+            if _live_edits(tally) > before:
+                plan(chart, lanes, lane)
+            elif len(chart.planes):
+                plan_planes(chart, lanes, lane)
+    return drew
+
+
+def _live_edits(tally: Array) -> int:
+    total = 0
+    for kind in range(SILENT):
+        total += tally[kind]
+    return total

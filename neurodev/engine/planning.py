@@ -1,0 +1,203 @@
+"""Scalar kernels that move a network into its lane: birth, liveness and the plan."""
+
+from typing import Any
+
+import numpy as np
+
+from neurodev.engine.lanes import (
+    ABSENT,
+    MODULATORY,
+    NETWORK_SCOPE,
+    NEURON_SCOPE,
+    STANDARD,
+    SYNAPSE_SCOPE,
+    Chart,
+    Lanes,
+)
+from neurodev.network import Array, Networks, RuleGenes
+from neurodev.streams import Random
+
+
+def give_birth(
+    chart: Chart, lanes: Lanes, lane: int, networks: Networks, genome: int, random: Random
+) -> None:
+    """Copy one of the developed networks into the lane's records."""
+    book, neurons, synapses = chart.book, lanes.neurons[lane], lanes.synapses[lane]
+    # An array has a row for each genome, or one for all.
+    source = networks.source[genome % len(networks.source)]
+    weight = networks.weight[genome % len(networks.weight)]
+    on = networks.on[genome % len(networks.on)]
+    bias = networks.bias[genome % len(networks.bias)]
+    activation = networks.activation[genome % len(networks.activation)]
+    modulatory = networks.modulatory[genome % len(networks.modulatory)]
+    output = networks.output[genome % len(networks.output)]
+
+    for n in range(len(bias)):
+        neuron = neurons[book.inputs + n]
+        neuron.bias = neuron.bias_at_birth = bias[n]
+        neuron.activation = int(activation[n])
+        neuron.modulatory = book.modulation and modulatory[n] != 0
+    for n in range(len(neurons)):
+        neurons[n].activity = 0.0
+
+    for s in range(len(synapses)):
+        synapse, origin = synapses[s], chart.origins[s]
+        developed = max(origin, ~origin)
+        if not 0 <= source[developed] < len(neurons):
+            raise IndexError("the encoding developed a synapse from a neuron that does not exist")
+        synapse.source = int(source[developed])
+        synapse.on = origin >= 0 and on[developed] != 0
+        value = weight[developed]
+        if book.birth_range >= 0 and not neurons[synapse.source].modulatory:
+            value = random.uniform(-book.birth_range, book.birth_range)
+        if abs(value) > book.weight_limit:
+            value = np.copysign(book.weight_limit, value)
+        synapse.weight = synapse.weight_at_birth = value
+
+    for o in range(len(output)):
+        lanes.outputs[lane, o] = int(output[o])
+
+
+def express_genes(chart: Chart, memory: Array, genes: RuleGenes, genome: int) -> None:
+    """Scale the rules' genes to their ranges, and start their traces."""
+    network_genes = genes.network[genome % len(genes.network)]
+    neuron_genes = genes.neuron[genome % len(genes.neuron)]
+    synapse_genes = genes.synapse[genome % len(genes.synapse)]
+    for p in range(len(chart.planes)):
+        plane = chart.planes[p]
+        span = plane.high - plane.low + plane.categorical
+        for i in range(plane.size):
+            if plane.gene < 0:
+                unit = 0.0
+            elif plane.scope == SYNAPSE_SCOPE:
+                origin = chart.origins[i]
+                unit = synapse_genes[max(origin, ~origin), plane.gene]
+            elif plane.scope == NEURON_SCOPE:
+                unit = neuron_genes[max(i - chart.book.inputs, 0), plane.gene]
+            else:
+                unit = network_genes[plane.gene]
+            value = min(plane.low + max(unit, 0.0) * span, plane.high)
+            memory[plane.cell + i] = np.floor(value) if plane.categorical else value
+
+
+def mark_live(neurons: Any, synapses: Any, outputs: Array, inputs: int, all_live: bool) -> None:
+    """A neuron is live if an output can read it through synapses that are on."""
+    for n in range(len(neurons)):
+        neurons[n].live = all_live or n < inputs
+    for o in range(len(outputs)):
+        if not 0 <= outputs[o] < len(neurons):
+            raise IndexError("an output reads a neuron that does not exist")
+        neurons[outputs[o]].live = True
+    looped_back = not all_live
+    while looped_back:
+        looped_back = False
+        for n in range(len(neurons) - 1, inputs - 1, -1):
+            if neurons[n].live:
+                for s in range(neurons[n].first_slot, neurons[n].end_slot):
+                    source = synapses[s].source
+                    if not 0 <= source < len(neurons):
+                        raise IndexError("a synapse reads a neuron that does not exist")
+                    looped_back |= synapses[s].on & (source > n) & (not neurons[source].live)
+                    neurons[source].live |= synapses[s].on
+
+
+def plan(chart: Chart, lanes: Lanes, lane: int) -> None:
+    """Pack the live neurons and synapses, in order, into the lane's column."""
+    at, book, reals, links = chart.rows, chart.book, lanes.reals, lanes.links
+    neurons, synapses, outputs = lanes.neurons[lane], lanes.synapses[lane], lanes.outputs[lane]
+    mark_live(neurons, synapses, outputs, book.inputs, book.all_live)
+    used = 0
+    for n in range(len(neurons)):
+        neuron = neurons[n]
+        neuron.position = used
+        links[at.neuron_at + used, lane] = n
+        used += neuron.live
+        if not neuron.live:
+            neuron.activity = 0.0
+    for o in range(len(outputs)):
+        links[at.taps + o, lane] = neurons[outputs[o]].position
+
+    for position in range(max(used, links[at.positions_used, lane])):
+        filled = 0
+        if position < used:
+            neuron = neurons[links[at.neuron_at + position, lane]]
+            reals[position, lane] = neuron.activity
+            reals[at.bias + position, lane] = neuron.bias
+            reals[at.activation + position, lane] = neuron.activation
+            for s in range(neuron.first_slot, neuron.end_slot):
+                synapse = synapses[s]
+                source = neurons[synapse.source]
+                if not book.shared_wiring:
+                    if not synapse.on:
+                        continue
+                    synapse.position = position * book.slots + filled
+                    delay = at.previous if source.layer >= neuron.layer else 0
+                    links[synapse.position, lane] = source.position + delay
+                    filled += 1
+                reals[at.weight + synapse.position, lane] = synapse.weight
+                if book.learns:
+                    role = MODULATORY if source.modulatory else STANDARD
+                    reals[at.role + synapse.position, lane] = role
+        for stale in range(filled, links[at.slots_used + position, lane]):
+            row = position * book.slots + stale
+            links[row, lane] = at.zero
+            reals[at.weight + row, lane] = 0.0
+            reals[at.role + row, lane] = ABSENT
+        links[at.slots_used + position, lane] = filled
+    links[at.positions_used, lane] = used
+    plan_planes(chart, lanes, lane)
+
+
+def plan_planes(chart: Chart, lanes: Lanes, lane: int) -> None:
+    """Copy into the lane's column the genes and traces that the program reads."""
+    neurons, synapses, memory = lanes.neurons[lane], lanes.synapses[lane], lanes.memory[lane]
+    for p in range(len(chart.planes)):
+        plane = chart.planes[p]
+        for i in range(plane.size if plane.row >= 0 else 0):
+            if plane.scope == NETWORK_SCOPE:
+                live, position = True, 0
+            elif plane.scope == NEURON_SCOPE:
+                live, position = neurons[i].live, neurons[i].position
+            else:
+                live = synapses[i].on and neurons[synapses[i].target].live
+                position = synapses[i].position
+            if live:
+                lanes.reals[plane.row + position, lane] = memory[plane.cell + i]
+
+
+def read_back(chart: Chart, lanes: Lanes, lane: int) -> None:
+    """Bring the lane's records up to date with what the program has changed."""
+    at, reals = chart.rows, lanes.reals
+    neurons, synapses, memory = lanes.neurons[lane], lanes.synapses[lane], lanes.memory[lane]
+    for position in range(lanes.links[at.positions_used, lane]):
+        neuron = neurons[lanes.links[at.neuron_at + position, lane]]
+        neuron.activity = reals[position, lane]
+        if not chart.book.learns:
+            continue
+        neuron.bias = _learned(neuron.bias, reals, at.bias + position, lane)
+        for s in range(neuron.first_slot, neuron.end_slot):
+            synapse = synapses[s]
+            if synapse.on:
+                synapse.weight = _learned(synapse.weight, reals, at.weight + synapse.position, lane)
+                for p in range(len(chart.planes)):
+                    plane = chart.planes[p]
+                    if plane.gene < 0 and plane.scope == SYNAPSE_SCOPE and plane.row >= 0:
+                        memory[plane.cell + s] = reals[plane.row + synapse.position, lane]
+
+
+def _learned(planned: float, reals: Array, row: int, lane: int) -> Any:
+    """The value in the lane, unless it is only `planned` rounded to the run's precision."""
+    return planned if reals.dtype.type(planned) == reals[row, lane] else reals[row, lane]
+
+
+def weight_change(neurons: Any, synapses: Any) -> float:
+    """How far the live biases and weights are from those at birth, summed."""
+    total = 0.0
+    for n in range(len(neurons)):
+        neuron = neurons[n]
+        if neuron.live:
+            total += abs(neuron.bias - neuron.bias_at_birth)
+            for s in range(neuron.first_slot, neuron.end_slot):
+                if synapses[s].on:
+                    total += abs(synapses[s].weight - synapses[s].weight_at_birth)
+    return total

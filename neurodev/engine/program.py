@@ -1,0 +1,153 @@
+"""Recording the program: task, network and rules fused into one loop over the steps of all lanes."""
+
+import operator
+from functools import reduce
+from typing import Any
+
+from neurodev.compiler.tape import INT64, Tape, Value, Variable, flatten, unflatten
+from neurodev.contracts.rule import Moment, Rule
+from neurodev.contracts.task import Step
+from neurodev.engine import lanes
+from neurodev.engine.charting import TaskShape
+from neurodev.engine.columns import Columns
+from neurodev.engine.model import Model
+from neurodev.engine.update import Lesson, Updater
+from neurodev.math import Mask, Real, is_finite, where
+from neurodev.streams import Random, key_of, stream_key
+
+
+class Program:
+    """Runs up to `steps` steps, stops early when a lane needs attention, and says how many it ran."""
+
+    def __init__(
+        self, model: Model, shape: TaskShape, chart: lanes.Chart, width: int, tile: int, trace: bool
+    ) -> None:
+        self.model, self.task, self.shape, self.at = model, model.task, shape, chart.rows
+        self.tracing = trace
+        self.randoms: list[Random] = []
+        with Tape(model.settings.precision) as self.tape:
+            columns = Columns.on(self.tape, width)
+            self.reals, self.words = columns.reals, columns.words
+            self.network = Updater(model, chart, columns, tile)
+            self.result = self._record()
+
+    @property
+    def draws(self) -> bool:
+        """Whether the task or a trigger uses random numbers."""
+        return any(random.state[1] for random in self.randoms)
+
+    def _record(self) -> Value:
+        tape, words = self.tape, self.words
+        self.network.wiring.prepare()
+        newborn = words.get(lanes.STEP) == 0
+        with tape.when(newborn.any()):
+            self._start(newborn)
+
+        busy = words.get(lanes.LIFETIME) != lanes.IDLE
+        taken = Variable(tape.cast(0, INT64))
+        tape.begin_loop()
+        events = self._step(words.get(lanes.STEP) + taken.get())
+        taken.set(taken.get() + 1)
+        urgent = [mask for bit, mask in events.items() if bit != lanes.TRIAL_OVER]
+        attention = (reduce(operator.or_, urgent) & busy).any()
+        tape.repeat_while(
+            ~attention & (taken.get() < tape.emit("argument", INT64, 1, detail="steps"))
+        )
+
+        events[lanes.NON_FINITE] = events[lanes.NON_FINITE] | self._score()
+        words.set(lanes.EVENTS, sum(mask.to(INT64) * bit for bit, mask in events.items()))
+        return taken.get()
+
+    def _start(self, newborn: Mask) -> None:
+        case = tuple(self.reals.get(self.at.case + i) for i in range(self.shape.case_size))
+        first = self.task.start(case, self._random("start", 0))
+        self._keep(where(newborn, flatten(first), flatten(self._state())))
+        for row in (self.at.reward, self.at.total_reward):
+            self.reals.set(row, where(newborn, 0.0, self.reals.get(row)))
+
+    def _step(self, step: Value) -> dict[int, Value]:
+        """One step of every lane. Returns where each event occurred."""
+        tape, reals, at, interface = self.tape, self.reals, self.at, self.task.interface()
+        state, random = self._state(), self._random("task", step)
+        observation = self.task.observe(state, random)
+        for row, value in enumerate(observation):
+            reals.set(row, value)
+
+        may_learn = self.task.may_learn(state)
+        acting = {rule.name: self._unfrozen(rule, step) & may_learn for rule in self.model.rules}
+        for _ in tape.count(interface.updates - 1):
+            self.network.update()
+        lesson = Lesson(reals.get(at.reward), self.task.teaching(state), acting)
+        self.network.update(lesson if self.model.synaptic else None)
+        outputs = [self.network.wiring.output(i) for i in range(self.model.layout.outputs)]
+
+        action = tuple(outputs[: interface.outputs])
+        if self.tracing:
+            for column, value in enumerate(self.task.trace(state, action).values()):
+                reals.set(at.trace + column, value)
+        result = self.task.step(state, action, random)
+        self._keep(flatten(result.state))
+        reals.set(at.reward, result.reward)
+        reals.set(at.total_reward, reals.get(at.total_reward) + result.reward)
+        if result.reset_activity is not False:
+            with tape.when(tape.mask(result.reset_activity).any()):
+                self.network.silence(result.reset_activity)
+
+        inputs = [reals.get(row) for row in range(interface.inputs)]
+        events = {
+            lanes.DONE: result.done,
+            lanes.NON_FINITE: ~is_finite(_tree_sum([*inputs, *outputs, result.reward])),
+            lanes.TRIAL_OVER: result.trial_over,
+            lanes.RESET_WEIGHTS: result.reset_weights,
+        }
+        for index, fired in enumerate(self._triggers(step, result, outputs, acting)):
+            events[lanes.FIRED << index] = fired
+        return {bit: tape.mask(mask, reals.width) for bit, mask in events.items()}
+
+    def _triggers(
+        self, step: Value, result: Step, outputs: list[Value], acting: dict[str, Mask]
+    ) -> list[Mask]:
+        fired = []
+        for rule in self.model.structural:
+            for index in self.model.outputs_of(rule):
+                self.reals.set(self.at.outputs + index, outputs[index])
+            now = Moment(
+                step=self.tape.real(step),
+                reward=self.tape.real(result.reward),
+                trial_over=self.tape.mask(result.trial_over),
+                outputs=tuple(outputs[index] for index in self.model.outputs_of(rule)),
+                genes=self.network.named(rule, rule.genes()),
+                traces=self.network.named(rule, rule.traces()),
+                random=self._random(f"{rule.name} trigger", step),
+            )
+            fired.append(acting[rule.name] & self.tape.mask(rule.trigger(now)))
+        return fired
+
+    def _score(self) -> Mask:
+        """Store each lane's score as if its lifetime had ended. Returns where the state is NaN."""
+        state = self._state()
+        score = self.task.score(state, self.reals.get(self.at.total_reward))
+        for row, value in enumerate([score.fitness, *score.counters.values(), *score.behaviour]):
+            self.reals.set(self.at.score + row, value)
+        return reduce(operator.or_, [leaf != leaf for leaf in flatten(state)], False)
+
+    def _state(self) -> Any:
+        kinds = enumerate(self.shape.kinds)
+        leaves = (self.reals.get(self.at.state + row).to(kind) for row, kind in kinds)
+        return unflatten(self.shape.state, leaves)
+
+    def _keep(self, leaves: list[Real]) -> None:
+        for row, leaf in enumerate(leaves):
+            self.reals.set(self.at.state + row, leaf)
+
+    def _unfrozen(self, rule: Rule, step: Value) -> Mask:
+        return step < self.tape.load("frozen_from", INT64, self.model.rules.index(rule), 1)
+
+    def _random(self, user: str, step: Any) -> Random:
+        self.randoms.append(Random([stream_key(self.words.get(lanes.KEY), key_of(user), step), 0]))
+        return self.randoms[-1]
+
+
+def _tree_sum(terms: list[Real]) -> Real:
+    half = len(terms) // 2
+    return _tree_sum(terms[:half]) + _tree_sum(terms[half:]) if half else terms[0]

@@ -1,0 +1,19 @@
+"""The `engine` section: what holds for a run whichever components it uses."""
+
+from typing import Literal
+
+from neurodev.contracts.component import Settings, setting
+
+
+class EngineSettings(Settings):
+    """Settings of the run that a study can hold equal across conditions."""
+
+    precision: Literal["float64", "float32"] = setting("float64", "Of all lifetime arithmetic.")
+    weight_limit: float = setting(
+        1.0, "Weights stay within plus and minus this. Components may supply it.", gt=0, le=1e6
+    )
+    birth_weights: Literal["inherited", "random"] = setting(
+        "inherited", "Where the weights of synapses from standard neurons come from."
+    )
+    birth_range: float = setting(0.1, "Random birth weights lie within plus and minus this.", ge=0)
+    confirm: bool = setting(True, "Whether a solution must repeat its success on fresh lifetimes.")

@@ -1,0 +1,150 @@
+"""Recording one update of the networks in all lanes, and what their synapses learn from it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from neurodev.compiler.tape import Value, Variable
+from neurodev.contracts.rule import Change, Gene, Reduction, Rule, Synapse, SynapticRule, Trace
+from neurodev.engine.charting import declared
+from neurodev.engine.columns import Columns
+from neurodev.engine.lanes import STANDARD, Chart
+from neurodev.engine.model import Model
+from neurodev.engine.wiring import OwnWiring, SharedWiring, Site
+from neurodev.math import Mask, Real, clip, fma, maximum, take, where
+
+
+class Lesson(NamedTuple):
+    """What the synaptic rules learn from in one step."""
+
+    reward: Real
+    teaching: Sequence[Real]
+    acting: dict[str, Mask]  # by rule name
+
+
+class Updater:
+    def __init__(self, model: Model, chart: Chart, columns: Columns, tile: int) -> None:
+        self.model, self.at, self.reals = model, chart.rows, columns.reals
+        self.tape = columns.reals.tape
+        self.wiring = (
+            SharedWiring(model.layout, chart, columns, tile)
+            if model.shared_wiring
+            else OwnWiring(model.layout, chart, columns, keep=bool(model.synaptic))
+        )
+        self.plane_rows = {
+            (rule.name, type(item), item.name): int(plane["row"])
+            for (rule, item), plane in zip(declared(model), chart.planes, strict=True)
+        }
+
+    def named(self, rule: Rule, items: Sequence[Gene | Trace], **places: Any) -> SimpleNamespace:
+        """The genes or traces whose scope is in `places`, which gives a rowset and a row."""
+        values = SimpleNamespace()
+        for item in items:
+            rowset, row = {"network": (self.reals, 0), **places}.get(item.scope, (None, 0))
+            if rowset is not None:
+                first = self.plane_rows[rule.name, type(item), item.name]
+                setattr(values, item.name, rowset.get(first + row))
+        return values
+
+    def silence(self, lanes: Mask) -> None:
+        for position in self.wiring.positions():
+            self.reals.set(position, where(lanes, 0.0, self.reals.get(position)))
+
+    def update(self, lesson: Lesson | None = None) -> None:
+        """Every live neuron fires once, in order. Given a lesson, its synapses then learn."""
+        if self.model.layout.recurrent:
+            for position in self.wiring.positions():
+                self.reals.set(self.at.previous + position, self.reals.get(position))
+        reduced = self._reduce("network", None) if lesson else {}
+        for site in self.wiring.sites():
+            post, modulation = self._fire(site)
+            if lesson:
+                neuron = Synapse(1.0, post, 0.0, modulation, lesson.reward)
+                neuron = neuron._replace(teaching=self._teaching(site, post, lesson.teaching))
+                self._learn(site, neuron, lesson, reduced | self._reduce("neuron", site))
+
+    def _fire(self, site: Site) -> tuple[Value, Real]:
+        at, reals = self.at, site.reals
+        # Adding zero turns -0 into 0, which the absent synapses of a padded lane would do anyway.
+        drive = Variable(reals.get(at.bias + site.position) + 0.0)
+        modulation = Variable(self.tape.real(0.0, drive.get().width))
+        for slot in site.slots():
+            weight = reals.get(at.weight + slot.row)
+            standard = self._is_standard(site, slot.row) if self.model.needs.modulation else True
+            drive.set(where(standard, fma(weight, slot.pre, drive.get()), drive.get()))
+            total = modulation.get()
+            modulation.set(where(standard, total, fma(weight, slot.pre, total)))
+        candidates = [function(drive.get()) for _, function in self.model.layout.activations]
+        post = candidates[0]
+        if len(candidates) > 1:
+            post = take(candidates, reals.get(at.activation + site.position))
+        reals.set(site.position, post)
+        return post, modulation.get()
+
+    def _is_standard(self, site: Site, row: Any) -> Mask:
+        if self.model.shared_wiring and not self.model.needs.modulation:
+            return True
+        return site.reals.get(self.at.role + row) == STANDARD
+
+    def _teaching(self, site: Site, post: Value, targets: Sequence[Real]) -> Real:
+        teaching = post
+        for output, target in enumerate(targets):
+            is_output = self.tape.cast(site.position, "int64") == self.wiring.tap(output)
+            teaching = where(is_output, target, teaching)
+        return teaching
+
+    def _reduce(self, scope: str, site: Site | None) -> dict[tuple[str, str], Real]:
+        def sites() -> Iterator[Site]:
+            return iter([site]) if site else self.wiring.sites()
+
+        def reduce(reduction: Reduction) -> Real:
+            width = (site.reals.span if site else 1) * self.reals.width
+            total = Variable(self.tape.real(0.0 if reduction.how == "sum" else -math.inf, width))
+            for each in sites():
+                for slot in each.slots_again():
+                    term = reduction.of(each.reals.get(self.at.weight + slot.row))
+                    so_far = total.get()
+                    joined = so_far + term if reduction.how == "sum" else maximum(so_far, term)
+                    total.set(where(self._is_standard(each, slot.row), joined, so_far))
+            return total.get()
+
+        return {
+            (rule.name, reduction.name): reduce(reduction)
+            for rule in self.model.synaptic
+            for reduction in rule.needs().reductions
+            if reduction.scope == scope
+        }
+
+    def _learn(
+        self, site: Site, neuron: Synapse, lesson: Lesson, reduced: dict[tuple[str, str], Real]
+    ) -> None:
+        """`neuron` holds what all the site's synapses have in common."""
+        reals, limit = site.reals, self.model.settings.weight_limit
+
+        def adjust(weight_row: Any, pre: Real, slot_row: Any, rules: list[SynapticRule]) -> None:
+            weight = total = reals.get(weight_row)
+            plastic = True if slot_row is None else self._is_standard(site, slot_row)
+            places = {"neuron": (reals, site.position)}
+            places |= {} if slot_row is None else {"synapse": (reals, slot_row)}
+            for rule in rules:
+                traces = self.named(rule, rule.traces(), **places)
+                own = {
+                    name: value for (owner, name), value in reduced.items() if owner == rule.name
+                }
+                synapse = neuron._replace(
+                    pre=pre, weight=weight, traces=traces, reductions=SimpleNamespace(**own)
+                )
+                change = rule.change(synapse, self.named(rule, rule.genes(), **places))
+                change = change if isinstance(change, Change) else Change(change, {})
+                acting = lesson.acting[rule.name] & plastic
+                total = where(acting, total + change.weight, total)
+                for name, value in change.traces.items():
+                    row = self.plane_rows[rule.name, Trace, name] + slot_row
+                    reals.set(row, where(acting, value, getattr(traces, name)))
+            reals.set(weight_row, clip(total, -limit, limit) if slot_row is not None else total)
+
+        for slot in site.slots_again():
+            adjust(self.at.weight + slot.row, slot.pre, slot.row, self.model.synaptic)
+        if biased := [rule for rule in self.model.synaptic if rule.needs().plastic_biases]:
+            adjust(self.at.bias + site.position, 1.0, None, biased)

@@ -1,0 +1,205 @@
+"""Resolving names and settings into the checked components of one run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+from pydantic import ValidationError
+
+from neurodev.config import Config
+from neurodev.contracts.component import Component, Settings, setting
+from neurodev.contracts.encoding import Encoding, GenomeSpace
+from neurodev.contracts.rule import Rule
+from neurodev.contracts.search import Search
+from neurodev.contracts.task import Task
+from neurodev.engine.model import draw_blueprint
+from neurodev.engine.settings import EngineSettings
+from neurodev.errors import InputError, unknown
+from neurodev.network import Array
+from neurodev.registry import normal_name, registry
+from neurodev.streams import generator
+
+S = TypeVar("S", bound=Settings)
+NO_PLASTICITY = "none"
+
+
+class RunSettings(Settings):
+    """The top-level values of a config, other than the components' names."""
+
+    seed: int = setting(0, "Decides every random draw of the run.", ge=0)
+    budget: int = setting(100_000, "The most evaluations to spend.", ge=1, le=10**12)
+    keep_going: bool = setting(False, "Whether to spend the whole budget even after a solution.")
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Everything that decides the result of a run."""
+
+    encoding: Encoding
+    rules: tuple[Rule, ...]
+    task: Task
+    search: Search
+    engine: EngineSettings
+    run: RunSettings
+
+    @cached_property
+    def space(self) -> GenomeSpace:
+        return self.encoding.space(draw_blueprint(self.task, self.rules, self.engine))
+
+    @cached_property
+    def cases(self) -> Array:
+        """The training cases."""
+        return self.task.cases(generator(self.run.seed, "cases"))
+
+    @property
+    def components(self) -> list[Component]:
+        return [self.encoding, *self.rules, self.task, self.search]
+
+    @property
+    def plasticity(self) -> str:
+        return "+".join(rule.name for rule in self.rules) or NO_PLASTICITY
+
+    def config(self) -> Config:
+        """Every setting spelled out, in a form that `resolve` takes back."""
+        config: Config = {**self.run.model_dump(), "plasticity": self.plasticity}
+        for component in self.components:
+            values = component.model_dump(mode="json")
+            named = values if isinstance(component, Rule) else {"name": component.name, **values}
+            config[section_of(component)] = named
+        return config | {"engine": self.engine.model_dump()}
+
+
+def section_of(component: Component) -> str:
+    return normal_name(component.name) if isinstance(component, Rule) else component.kind
+
+
+def resolve(config: Config, objects: Sequence[Component] = ()) -> Experiment:
+    """The experiment that `config` describes. `objects` stand in for components of their name."""
+    resolver = _Resolver(config, objects)
+    encoding = cast(Encoding, resolver.named("encoding"))
+    rules = resolver.rules(config.get("plasticity", encoding.default_plasticity))
+    task = cast(Task, resolver.named("task"))
+    search = cast(Search, resolver.named("search", encoding.default_search))
+    engine = resolver.engine(encoding, [*rules, task])
+    experiment = Experiment(encoding, rules, task, search, engine, resolver.top_level())
+    _check_pairing(experiment)
+    experiment.cases  # noqa: B018 - a task may refuse its settings here, before anything is written
+    return experiment
+
+
+def configure(base: S, section: str, values: Mapping[str, Any]) -> S:
+    """`base` with `values` set, or an error that names the setting and the nearest valid choice."""
+    prefix, fields = f"{section}." if section else "", type(base).model_fields
+    for key in values.keys() - fields.keys():
+        keys = [*fields, *["preset"] * bool(base.presets)]
+        raise unknown(f"{section} setting".strip(), key, keys)
+    try:
+        return base.replace(**values) if values else base
+    except ValidationError as error:
+        problem = error.errors()[0]
+        if not problem["loc"]:
+            raise InputError(f"{section}: {problem['msg'].removeprefix('Value error, ')}") from None
+        key = str(problem["loc"][0])
+        if problem["type"] == "literal_error":
+            choices = problem["ctx"]["expected"].split("'")[1::2]
+            raise unknown(f"value of {prefix}{key}", str(problem["input"]), choices) from None
+        reason = problem["msg"].removeprefix("Value error, ").replace("a valid tuple", "a [list]")
+        reason = reason.replace("Input should", "it should").replace("Tuple should", "it should")
+        raise InputError(f"{prefix}{key} cannot be {values.get(key)!r}: {reason}.") from None
+
+
+class _Resolver:
+    """Takes sections out of a config as it uses them, so that any left over can be refused."""
+
+    def __init__(self, config: Config, objects: Sequence[Component]) -> None:
+        self.unused = {name: value for name, value in config.items() if name != "plasticity"}
+        self.objects, self.sections = objects, ["engine"]
+        self.preset = self.unused.pop("preset", None)
+        self.presets_on_offer: set[str] = set()
+        self.engine_presets: dict[str, Any] = {}
+
+    def section(self, name: str) -> dict[str, Any]:
+        values = self.unused.pop(name, {})
+        if not isinstance(values, dict):
+            raise InputError(f"'{name}' is a section: write {name}.KEY=VALUE.")
+        return dict(values)
+
+    def named(self, kind: str, default: str | None = None) -> Component:
+        values = self.section(kind)
+        name = values.pop("name", default)
+        if name is None:
+            choices = ", ".join(registry().names(kind))
+            raise InputError(f"Which {kind}? Give --{kind} with one of: {choices}.")
+        return self.configured(registry().find(str(name), kind, self.objects).component, values)
+
+    def rules(self, plasticity: Any) -> tuple[Rule, ...]:
+        if not isinstance(plasticity, str):
+            raise InputError("plasticity is a text such as 'none', 'RULE' or 'RULE+RULE'.")
+        names = [normal_name(name) for name in plasticity.split("+")]
+        if names == [NO_PLASTICITY]:
+            return ()
+        if NO_PLASTICITY in names or len(set(names)) < len(names):
+            raise InputError(f"In '{plasticity}', name each rule once, or 'none' alone.")
+        found = [registry().find(name, "plasticity", self.objects).component for name in names]
+        return tuple(cast(Rule, self.configured(r, self.section(section_of(r)))) for r in found)
+
+    def configured(self, component: Component, values: dict[str, Any]) -> Component:
+        section, presets = section_of(component), component.presets
+        self.sections.append(section)
+        self.presets_on_offer |= set(presets)
+        bundle = presets.get(normal_name(str(self.preset)), {})
+        if "preset" in values:
+            name = str(values.pop("preset"))
+            if normal_name(name) not in presets:
+                raise unknown(f"preset of {component.name}", name, presets)
+            bundle = presets[normal_name(name)]
+        for key, value in bundle.items():
+            if key.startswith("engine."):
+                self.engine_presets[key.removeprefix("engine.")] = value
+            else:
+                values.setdefault(key, value)
+        return configure(component, section, values)
+
+    def engine(self, encoding: Encoding, others: list[Component]) -> EngineSettings:
+        """The user's values, else a preset's, else the rules' and task's, else the encoding's."""
+        chosen = self.engine_presets | self.section("engine")
+        wishes: dict[str, tuple[str, Any]] = {}
+        for component in others:
+            for key, value in component.engine_defaults().items():
+                first, wanted = wishes.setdefault(key, (component.name, value))
+                if wanted != value and key not in chosen:
+                    raise InputError(
+                        f"'{first}' wants engine.{key}={wanted}, and '{component.name}' wants "
+                        f"{value}. Choose with --set engine.{key}=VALUE."
+                    )
+        defaults = {**encoding.engine_defaults(), **{key: v for key, (_, v) in wishes.items()}}
+        return configure(EngineSettings(), "engine", defaults | chosen)
+
+    def top_level(self) -> RunSettings:
+        if self.preset is not None and normal_name(str(self.preset)) not in self.presets_on_offer:
+            raise unknown("preset", str(self.preset), self.presets_on_offer)
+        for name, value in self.unused.items():
+            if isinstance(value, dict):
+                if name in registry().names("plasticity"):
+                    raise InputError(f"'{name}' has settings, but is not in this run's plasticity.")
+                raise unknown("section", name, self.sections)
+        values = {name.replace("-", "_"): value for name, value in self.unused.items()}
+        for key in values.keys() - RunSettings.model_fields.keys():
+            keys = [f"{s}.KEY" for s in self.sections] + ["plasticity", "preset"]
+            raise unknown("setting", key, [*RunSettings.model_fields, *keys])
+        return configure(RunSettings(), "", values)
+
+
+def _check_pairing(experiment: Experiment) -> None:
+    def missing(search: Search) -> list[str]:
+        return [need for need in search.requires if not hasattr(space, need)]
+
+    space, search, encoding = experiment.space, experiment.search, experiment.encoding
+    if missing(search):
+        searches = (entry.component for entry in registry().entries)
+        able = sorted(s.name for s in searches if isinstance(s, Search) and not missing(s))
+        raise InputError(
+            f"The search '{search.name}' needs `{'`, `'.join(missing(search))}`, which the encoding "
+            f"'{encoding.name}' does not offer. Searches that work with it: {', '.join(able)}."
+        )

@@ -1,0 +1,49 @@
+"""The mathematics of rules and tasks: it runs in SIMD lanes and gives the same bits on any CPU.
+
+Beside these functions, numbers have `+ - * / // % **`, `abs` and comparisons, and the masks that
+comparisons give have `& | ^ ~`. Called with ordinary numbers or arrays, each function is numpy's.
+"""
+
+from neurodev.math.basic import (
+    Mask,
+    Real,
+    clip,
+    copysign,
+    floor,
+    fma,
+    is_finite,
+    maximum,
+    minimum,
+    put,
+    repeat,
+    sign,
+    sqrt,
+    take,
+    where,
+)
+from neurodev.math.elementary import cos, exp, log, sigmoid, sin, sincos, tanh
+
+__all__ = [
+    "Mask",
+    "Real",
+    "clip",
+    "copysign",
+    "cos",
+    "exp",
+    "floor",
+    "fma",
+    "is_finite",
+    "log",
+    "maximum",
+    "minimum",
+    "put",
+    "repeat",
+    "sigmoid",
+    "sign",
+    "sin",
+    "sincos",
+    "sqrt",
+    "take",
+    "tanh",
+    "where",
+]

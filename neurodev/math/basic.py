@@ -1,0 +1,118 @@
+"""Choices, tables and the operations that IEEE 754 rounds exactly."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from neurodev.compiler.primitives import primitive
+from neurodev.compiler.tape import INT32, PARAMETERS, Value, Variable, flatten, unflatten
+
+Real: TypeAlias = Any
+"""A number of one lifetime: a float, or what stands for one in each SIMD lane."""
+Mask: TypeAlias = Any
+"""A truth value of one lifetime."""
+
+
+def _apply(operation: str, *operands: Real) -> Real:
+    return next(x for x in operands if isinstance(x, Value)).tape.apply(operation, *operands)
+
+
+def _plain_where(condition: Any, yes: Any, no: Any) -> Any:
+    return np.where(condition, yes, no) if np.ndim(condition) else yes if condition else no
+
+
+@primitive(_plain_where)
+def where(condition: Mask, yes: Any, no: Any) -> Any:
+    """`yes` if `condition` holds, else `no`: two numbers, or two tuples of the same shape."""
+    if not isinstance(condition, Value):
+        return yes if condition else no
+    pairs = zip(flatten(yes), flatten(no), strict=True)
+    return unflatten(yes, (condition.tape.select(condition, a, b) for a, b in pairs))
+
+
+@primitive(lambda a, b, c: a * b + c)
+def fma(a: Real, b: Real, c: Real) -> Real:
+    """`a * b + c` in one instruction, rounded once. Nothing else is ever fused."""
+    return _apply("fma", a, b, c)
+
+
+@primitive(np.sqrt)
+def sqrt(x: Real) -> Real:
+    return _apply("sqrt", x)
+
+
+@primitive(np.floor)
+def floor(x: Real) -> Real:
+    return _apply("floor", x)
+
+
+@primitive(np.copysign)
+def copysign(magnitude: Real, signed: Real) -> Real:
+    return _apply("copysign", magnitude, signed)
+
+
+@primitive(np.minimum)
+def minimum(a: Real, b: Real) -> Real:
+    """The smaller number; NaN if either is."""
+    return _apply("minimum", a, b)
+
+
+@primitive(np.maximum)
+def maximum(a: Real, b: Real) -> Real:
+    """The larger number; NaN if either is."""
+    return _apply("maximum", a, b)
+
+
+def clip(x: Real, low: Real, high: Real) -> Real:
+    """`x` held within [low, high]. NaN stays NaN."""
+    raised = where(x < low, low, x)
+    return where(raised > high, high, raised)
+
+
+def sign(x: Real) -> Real:
+    """-1, 0 or 1. NaN stays NaN."""
+    return where(x > 0, 1.0, where(x < 0, -1.0, x))
+
+
+def is_finite(x: Real) -> Mask:
+    return abs(x) < math.inf
+
+
+def take(table: Sequence[Real], index: Real) -> Real:
+    """`table[index]`. The index is rounded down, and held within the table."""
+    last = len(table) - 1
+    place = clip(where(index > 0, index, 0.0), 0.0, last)
+    if not isinstance(place, Value):
+        return table[int(place)]
+    if any(isinstance(entry, Value | tuple) for entry in table):
+        result = table[0]
+        for i in range(1, len(table)):
+            result = where(place >= i, table[i], result)
+        return result
+    return place.tape.gather(PARAMETERS, place.tape.table(table), place.to(INT32))
+
+
+def put(table: Sequence[Real], index: Real, value: Real) -> tuple[Real, ...]:
+    """A copy of `table` with `value` at `index`; an unchanged copy if there is no such place."""
+    return tuple(where(floor(index) == i, value, entry) for i, entry in enumerate(table))
+
+
+def repeat(times: int, function: Callable[[Any], Any], state: Any) -> Any:
+    """`function` applied `times` times to a number or a tuple of numbers.
+
+    A Python loop does the same, but its body is compiled once for each pass, and long code is slow.
+    """
+    widest = max(flatten(state), key=lambda leaf: getattr(leaf, "width", 0))
+    if not isinstance(widest, Value):
+        for _ in range(times):
+            state = function(state)
+        return state
+    tape = widest.tape
+    cells = [Variable(tape.real(leaf, widest.width)) for leaf in flatten(state)]
+    for _ in tape.count(times):
+        result = function(unflatten(state, (cell.get() for cell in cells)))
+        for cell, leaf in zip(cells, flatten(result), strict=True):
+            cell.set(leaf)
+    return unflatten(state, (cell.get() for cell in cells))

@@ -1,0 +1,44 @@
+"""The whole state of a run between two generations."""
+
+from dataclasses import dataclass, field
+
+from neurodev.contracts.search import SearchState
+from neurodev.network import Array
+from neurodev.reports import Edits
+
+
+@dataclass(frozen=True)
+class Record:
+    """Which evaluation made the champion, and how it went."""
+
+    generation: int
+    individual: int
+    fitness: float
+    edits: Edits
+    weight_change: float
+
+
+@dataclass(frozen=True)
+class Champion:
+    genome: Array
+    record: Record
+
+
+@dataclass(frozen=True)
+class Counts:
+    generations: int = 0
+    evaluations: int = 0
+    evaluations_to_solve: int | None = None
+    steps: int = 0
+    confirmations: int = 0
+    non_finite: int = 0
+    non_finite_streak: int = 0  # evaluations since the last generation with a finite fitness
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Never changed in place, so an interruption at any moment leaves a whole one to save."""
+
+    counts: Counts = Counts()
+    search: SearchState = field(default_factory=dict)
+    champion: Champion | None = None

@@ -1,0 +1,80 @@
+"""What runs and replays tell their callers, and the plugins that listen."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+StopReason: TypeAlias = Literal["solved", "budget", "non-finite", "interrupted"]
+
+
+@dataclass(frozen=True)
+class Edits:
+    """Structural edits by kind. A live edit changed something that the outputs depend on."""
+
+    live: dict[str, int]
+    silent: dict[str, int]
+    refused: int
+
+    @property
+    def total(self) -> int:
+        return sum(self.live.values()) + sum(self.silent.values())
+
+
+@dataclass(frozen=True)
+class RunStart:
+    config: dict[str, Any]  # every setting, resolved
+    out: Path
+    evaluations: int  # already spent, if the run is being resumed
+
+
+class Generation(NamedTuple):
+    """One row of history.csv. Counts are totals for the run; -inf stands for no finite fitness."""
+
+    generation: int
+    evaluations: int
+    steps: int
+    best: float  # the generation's best fitness
+    mean: float  # of its finite fitnesses
+    champion: float  # the champion's fitness so far
+    changed: float  # share of the generation's lifetimes that made an edit or changed a weight
+    non_finite: int  # evaluations in which a number became NaN or infinite
+
+
+@dataclass(frozen=True)
+class RunResult:
+    solved: bool
+    stop_reason: StopReason
+    evaluations: int  # genomes evaluated, in order, up to the solver or the end of the budget
+    evaluations_to_solve: int | None
+    confirmations: int  # lifetimes spent on checking candidates; not among the evaluations
+    non_finite: int
+    steps: int  # of the evaluations
+    fitness: float | None  # the champion's; None if no genome had a finite one
+    held_out: float | None  # None too after an interruption
+    held_out_description: str
+    used_plasticity: bool  # whether a live part of the champion changed during its evaluation
+    edits: Edits | None
+    weight_change: float
+    seed: int
+    seconds: float
+    out: Path
+
+
+@dataclass(frozen=True)
+class ReplayResult:
+    fitness: float | None  # None if a number became NaN or infinite
+    recorded_fitness: float
+    steps: int
+    structural_edits: int
+    edits: Edits
+    weight_change: float  # summed over live weights, from birth to death; mean over lifetimes
+    counters: dict[str, float]
+    changed_components: list[str]  # those whose code is no longer what the run used
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a run. It was saved, and `resume` continues it."""
+
+    def __init__(self, result: RunResult) -> None:
+        super().__init__(f"saved in {result.out}")
+        self.result = result

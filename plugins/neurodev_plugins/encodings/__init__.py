@@ -1,0 +1,1 @@
+"""Encodings, one a file."""

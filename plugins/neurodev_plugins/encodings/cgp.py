@@ -1,0 +1,153 @@
+"""Cartesian genetic programming of neural networks (Khan, Khan and Miller)."""
+
+from collections.abc import Mapping
+from itertools import accumulate, pairwise
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from neurodev import (
+    MAX_NEURONS,
+    Array,
+    Blueprint,
+    Encoding,
+    Genomes,
+    GenomeSpace,
+    Layer,
+    Layout,
+    Networks,
+    setting,
+)
+from neurodev_plugins.encodings.activations import ActivationName, activations
+
+MODULATORY_SHARE = 0.25  # of fresh neurons, when a rule asks for modulation
+
+
+class Cgpann(Encoding):
+    """A grid of neurons whose wiring, weights, switches, functions and outputs all evolve."""
+
+    name = "cgpann"
+    default_search = "one-plus-lambda"
+
+    rows: int = setting(1, "Neurons in a column.", ge=1, le=MAX_NEURONS)
+    columns: int = setting(100, "Columns of the grid.", ge=1, le=MAX_NEURONS)
+    levels_back: int = setting(0, "How many earlier columns a neuron may read; 0 for all.", ge=0)
+    arity: int = setting(0, "Synapses of a neuron; 0 for as many as the task has inputs.", ge=0)
+    functions: tuple[ActivationName, ...] = setting(("tanh",), "To choose from.", min_length=1)
+    recurrence: float = setting(
+        0.0, "Chance that a drawn source is in the neuron's own column or a later one.", ge=0, le=1
+    )
+    switched_on: float = setting(0.9, "Share of switches that are on at first.", ge=0, le=1)
+    mutation_rate: float = setting(
+        0.05, "Chance that a gene is drawn afresh, or a switch flipped.", ge=0, le=1
+    )
+    nudge_rate: float = setting(0.5, "Chance that a weight or rule gene is nudged.", ge=0, le=1)
+    nudge_size: float = setting(
+        0.1, "Standard deviation of a nudge, as a share of the gene's range.", ge=0, le=1
+    )
+    spread: float = 0.0
+    init: float = 1.0
+
+    def engine_defaults(self) -> Mapping[str, Any]:
+        return {"weight_limit": 1.0}
+
+    def space(self, blueprint: Blueprint) -> GenomeSpace:
+        return CgpSpace(self, blueprint)
+
+
+class Pcgpann(Cgpann):
+    """Plastic CGPANN: `cgpann`, mutating itself during its life by `structural-mutation`."""
+
+    name = "pcgpann"
+    default_plasticity = "structural-mutation"
+
+
+class _Genes(NamedTuple):
+    """`count` genes that are drawn as `low + span * uniform`, and rounded down if `whole`."""
+
+    count: int
+    low: float
+    span: float | Array
+    whole: bool = True
+
+
+class CgpSpace(GenomeSpace):
+    """A genome is the network itself, dormant neurons and all, one kind of gene after another."""
+
+    def __init__(self, grid: Cgpann, blueprint: Blueprint) -> None:
+        self.grid, self.blueprint, self.layout = grid, blueprint, _layout(grid, blueprint)
+        layout, limit = self.layout, blueprint.weight_limit
+        neurons, slots = layout.neurons - layout.inputs, layout.synapses
+        column = (layout.targets - layout.inputs) // grid.rows
+        # By slot: the first neuron of its own column, and how many lie out of levels-back's reach.
+        self.own = np.array(layout.starts)[column]
+        self.skipped = np.array([layer.reach.start - layout.inputs for layer in layout.layers])[column]
+        kinds = {
+            "source": _Genes(slots, 0, self.own - self.skipped),
+            "weight": _Genes(slots, -limit, 2 * limit, whole=False),
+            "switch": _Genes(slots, grid.switched_on, 1),
+            "function": _Genes(neurons, 0, len(grid.functions)),
+            "output": _Genes(layout.outputs, 0, layout.neurons),
+            "modulatory": _Genes(neurons * blueprint.modulation, MODULATORY_SHARE, 1),
+            "rule": _Genes(blueprint.rule_gene_count(layout), 0, 1, whole=False),
+        }
+        self.low, self.span, self.whole = (
+            np.concatenate([np.broadcast_to(getattr(k, field), k.count) for k in kinds.values()])
+            for field in ("low", "span", "whole")
+        )
+        ends = pairwise(accumulate((kind.count for kind in kinds.values()), initial=0))
+        self.parts = {name: slice(*bounds) for name, bounds in zip(kinds, ends, strict=True)}
+        self.real = np.flatnonzero(~self.whole)
+        self.zeros = np.zeros((1, neurons))
+
+    def sample(self, count: int, rng: Generator) -> Genomes:
+        genomes = rng.random((count, len(self.low)))
+        genomes *= self.span
+        genomes += self.low
+        np.floor(genomes, out=genomes, where=self.whole)
+        sources = genomes[:, self.parts["source"]]
+        if self.grid.levels_back:
+            sources += self.skipped * (sources >= self.layout.inputs)
+        if self.grid.recurrence:
+            later = rng.integers(self.own, self.layout.neurons, sources.shape)
+            np.copyto(sources, later, where=rng.random(sources.shape) < self.grid.recurrence)
+        genomes[:, self.parts["weight"]] *= self.grid.init
+        return genomes
+
+    def mutate(self, genomes: Genomes, rng: Generator) -> Genomes:
+        grid, switches = self.grid, self.parts["switch"]
+        fresh = self.sample(len(genomes), rng)
+        fresh[:, switches] = 1 - genomes[:, switches]
+        children = genomes.copy()
+        if grid.nudge_rate:
+            reals, low, span = genomes[:, self.real], self.low[self.real], self.span[self.real]
+            nudges = rng.normal(0.0, grid.nudge_size, reals.shape) * span
+            nudges *= rng.random(reals.shape) < grid.nudge_rate
+            nudges *= grid.spread ** rng.random((len(genomes),1)) if grid.spread else 1
+            children[:, self.real] = (reals + nudges).clip(low, low + span)
+        np.copyto(children, fresh, where=rng.random(genomes.shape) < grid.mutation_rate)
+        return children
+
+    def develop(self, genomes: Genomes) -> Networks:
+        genes = {name: genomes[:, part] for name, part in self.parts.items()}
+        return Networks(
+            source=genes["source"],
+            weight=genes["weight"],
+            on=genes["switch"],
+            bias=self.zeros,
+            activation=genes["function"],
+            modulatory=genes["modulatory"] if self.blueprint.modulation else self.zeros,
+            output=genes["output"],
+            genes=self.blueprint.rule_genes(self.layout, genes["rule"]),
+        )
+
+
+def _layout(grid: Cgpann, blueprint: Blueprint) -> Layout:
+    inputs, layers = blueprint.inputs, []
+    for column in range(grid.columns):
+        nearest = max(0, column - grid.levels_back) if grid.levels_back else 0
+        beyond = grid.columns if grid.recurrence else column
+        reach = range(inputs + grid.rows * nearest, inputs + grid.rows * beyond)
+        layers.append(Layer(grid.rows, grid.arity or inputs, reach))
+    return Layout(inputs, blueprint.outputs, tuple(layers), activations(grid.functions))

@@ -1,0 +1,100 @@
+"""Fully connected layers, whose genome is one real vector."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.random import Generator
+
+from neurodev import (
+    MAX_NEURONS,
+    Blueprint,
+    Encoding,
+    Genomes,
+    GenomeSpace,
+    Layer,
+    Layout,
+    Networks,
+    setting,
+)
+from neurodev_plugins.encodings.activations import ActivationName, activations
+
+LayerSize = Annotated[int, setting(..., "Neurons.", ge=1, le=MAX_NEURONS)]
+
+
+class Dense(Encoding):
+    """Fully connected layers of fixed size; only the weights evolve."""
+
+    name = "dense"
+    default_search = "one-plus-lambda"
+
+    hidden: tuple[LayerSize, ...] = setting((8,), "Neurons in each hidden layer; [] for none.")
+    activation: ActivationName = setting("tanh", "Of every neuron, the outputs too.")
+    biases: bool = setting(True, "Whether each neuron has an evolved bias.")
+    recurrent: bool = setting(
+        False, "Whether each hidden layer (or else the output layer) also reads itself."
+    )
+    initial_range: float = setting(
+        0.2, "Of the first weights and biases, as a share of the weight limit.", gt=0, le=1
+    )
+    mutation_size: float = setting(
+        0.02, "Standard deviation of a mutation, as a share of the gene's range.", gt=0, le=1
+    )
+
+    def engine_defaults(self) -> Mapping[str, Any]:
+        return {"weight_limit": 10.0}
+
+    def space(self, blueprint: Blueprint) -> GenomeSpace:
+        return DenseSpace(self, blueprint)
+
+
+class DenseSpace(GenomeSpace):
+    """A genome is the weights, then the biases, the neuron types and the rules' genes."""
+
+    def __init__(self, settings: Dense, blueprint: Blueprint) -> None:
+        self.settings, self.blueprint = settings, blueprint
+        layers, below = [], range(blueprint.inputs)
+        for depth, size in enumerate([*settings.hidden, blueprint.outputs]):
+            own = range(below.stop, below.stop + size)
+            loops = settings.recurrent and depth < max(1, len(settings.hidden))
+            sources = (below, own) if loops else (below,)
+            layers.append(Layer(size, sum(map(len, sources)), range(sources[-1].stop), sources))
+            below = own
+        self.layout = layout = Layout(
+            blueprint.inputs, blueprint.outputs, tuple(layers), activations([settings.activation])
+        )
+        self.neurons = layout.neurons - layout.inputs
+        biases = self.neurons if settings.biases else 0
+        types = self.neurons if blueprint.modulation else 0
+        self.cuts = np.cumsum([layout.synapses, biases, types])
+        signed, unit = self.cuts[1], types + blueprint.rule_gene_count(layout)
+        high = np.repeat([blueprint.weight_limit, 1.0], [signed, unit])
+        self.bounds = np.repeat([-blueprint.weight_limit, 0.0], [signed, unit]), high
+        shrink = np.repeat([settings.initial_range, 1.0], [signed, unit])
+        self.first_low, self.first_span = self.bounds[0] * shrink, (high - self.bounds[0]) * shrink
+        self.sources = np.array(layout.fixed_sources, float, ndmin=2)
+
+    def sample(self, count: int, rng: Generator) -> Genomes:
+        genomes = rng.random((count, len(self.first_low)))
+        genomes *= self.first_span
+        genomes += self.first_low
+        return genomes
+
+    def mutate(self, genomes: Genomes, rng: Generator) -> Genomes:
+        low, high = self.bounds
+        noise = rng.normal(0.0, self.settings.mutation_size, genomes.shape)
+        return np.asarray(np.clip(genomes + noise * (high - low), low, high))
+
+    def develop(self, genomes: Genomes) -> Networks:
+        layout, zeros = self.layout, np.zeros((1, self.neurons))
+        weights, biases, types, rule_genes = np.split(genomes, self.cuts, axis=1)
+        return Networks(
+            source=self.sources,
+            weight=weights,
+            on=np.ones((1, layout.synapses)),
+            bias=biases if biases.size else zeros,
+            activation=zeros,
+            modulatory=types > 0.75 if types.size else zeros,
+            output=np.arange(layout.neurons - layout.outputs, layout.neurons)[None],
+            genes=self.blueprint.rule_genes(layout, rule_genes),
+        )

@@ -1,0 +1,60 @@
+"""PCGPANN's developmental plasticity (Khan, Khan and Miller, sections 5 and 7)."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, TypeAlias, get_args
+
+from neurodev import Moment, Needs, Network, StructuralRule, setting
+from neurodev.math import Mask
+
+Kind: TypeAlias = Literal["source", "weight", "switch", "activation", "output"]
+
+
+class StructuralMutation(StructuralRule):
+    """An extra output of the network decides when one of its genes mutates at random.
+
+    Every gene of the chosen kinds is as likely to be hit, those of dormant neurons too. A switch
+    flips, and any other gene is drawn afresh among its legal values. Nothing is inherited.
+    """
+
+    name = "structural-mutation"
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"khan2010": {"threshold": 0.0}}
+
+    strategy: Literal["dev1", "dev2"] = setting(
+        "dev1", "Mutate when the output is above the threshold (dev1), or when it is not (dev2)."
+    )
+    threshold: float = setting(0.5, "Compared with the raw developmental output.")
+    interval: int = setting(1, "Steps from one decision to the next.", ge=1)
+    kinds: tuple[Kind, ...] = setting(get_args(Kind), "The genes that may mutate.", min_length=1)
+
+    @property
+    def mutable(self) -> tuple[bool, ...]:
+        return tuple(kind in self.kinds for kind in get_args(Kind))
+
+    def needs(self) -> Needs:
+        return Needs(outputs=1)
+
+    def trigger(self, now: Moment) -> Mask:
+        above = now.outputs[0] > self.threshold
+        deciding = True if self.interval == 1 else now.step % self.interval == 0
+        return (above if self.strategy == "dev1" else ~above) & deciding
+
+    def edit(self, network: Network, now: Moment) -> None:
+        random, slots = now.random, len(network.synapses)
+        # Line the mutable genes up by kind, and find where each kind ends.
+        sources = self.mutable[0] * slots
+        weights = sources + self.mutable[1] * slots
+        switches = weights + self.mutable[2] * slots
+        activations = switches + self.mutable[3] * (len(network.neurons) - network.inputs)
+        gene = int(random.below(activations + self.mutable[4] * len(network.outputs)))
+
+        if gene < sources:
+            network.rewire(gene, network.random_source(network.synapses[gene].target, random))
+        elif gene < weights:
+            network.set_weight(gene - sources, random.uniform(-1.0, 1.0) * network.weight_limit)
+        elif gene < switches:
+            network.switch(gene - weights, not network.synapses[gene - weights].on)
+        elif gene < activations:
+            neuron = network.inputs + gene - switches
+            network.set_activation(neuron, int(random.below(network.activations)))
+        else:
+            network.set_output(gene - activations, int(random.below(len(network.neurons))))

@@ -1,0 +1,1 @@
+"""Searches, one a file."""

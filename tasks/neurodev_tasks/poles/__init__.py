@@ -1,0 +1,1 @@
+"""Balancing one or two poles on a cart."""

@@ -114,7 +114,8 @@ class _Resolver:
 
     def __init__(self, config: Config, objects: Sequence[Component]) -> None:
         self.unused = {name: value for name, value in config.items() if name != "plasticity"}
-        self.objects, self.sections = objects, ["engine"]
+        self.objects = objects
+        self.sections: dict[str, type[Settings]] = {"engine": EngineSettings}
         self.preset = self.unused.pop("preset", None)
         self.presets_on_offer: set[str] = set()
         self.engine_presets: dict[str, Any] = {}
@@ -146,7 +147,7 @@ class _Resolver:
 
     def configured(self, component: Component, values: dict[str, Any]) -> Component:
         section, presets = section_of(component), component.presets
-        self.sections.append(section)
+        self.sections[section] = type(component)
         self.presets_on_offer |= set(presets)
         bundle = presets.get(normal_name(str(self.preset)), {})
         if "preset" in values:
@@ -186,8 +187,8 @@ class _Resolver:
                 raise unknown("section", name, self.sections)
         values = {name.replace("-", "_"): value for name, value in self.unused.items()}
         for key in values.keys() - RunSettings.model_fields.keys():
-            keys = [f"{s}.KEY" for s in self.sections] + ["plasticity", "preset"]
-            raise unknown("setting", key, [*RunSettings.model_fields, *keys])
+            inner = [f"{s}.{key}" for s, kind in self.sections.items() if key in kind.model_fields]
+            raise unknown("setting", key, [*RunSettings.model_fields, "plasticity", "preset", *inner])
         return configure(RunSettings(), "", values)
 
 

@@ -74,6 +74,12 @@ class Value:
     def __floordiv__(self, other: Any) -> "Value":
         return self.tape.apply("floor", self / other)
 
+    def __rfloordiv__(self, other: Any) -> "Value":
+        return self.tape.real(other) // self
+
+    def __rmod__(self, other: Any) -> "Value":
+        return self.tape.real(other) % self
+
     def __mod__(self, other: Any) -> "Value":
         return self - (self // other) * other
 

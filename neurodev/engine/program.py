@@ -54,7 +54,7 @@ class Program:
             ~attention & (taken.get() < tape.emit("argument", INT64, 1, detail="steps"))
         )
 
-        events[lanes.NON_FINITE] = events[lanes.NON_FINITE] | self._score()
+        self._score()
         words.set(lanes.EVENTS, sum(mask.to(INT64) * bit for bit, mask in events.items()))
         return taken.get()
 
@@ -94,9 +94,12 @@ class Program:
                 self.network.silence(result.reset_activity)
 
         inputs = [reals.get(row) for row in range(interface.inputs)]
+        signals = _tree_sum([*inputs, *outputs, result.reward])
+        # A state may hold an infinity, such as the distance to nothing, but never a NaN.
+        sizes = _tree_sum([0.0, *(abs(tape.real(leaf)) for leaf in flatten(result.state))])
         events = {
             lanes.DONE: result.done,
-            lanes.NON_FINITE: ~is_finite(_tree_sum([*inputs, *outputs, result.reward])),
+            lanes.NON_FINITE: ~is_finite(signals) | (sizes != sizes),
             lanes.TRIAL_OVER: result.trial_over,
             lanes.RESET_WEIGHTS: result.reset_weights,
         }
@@ -123,13 +126,11 @@ class Program:
             fired.append(acting[rule.name] & self.tape.mask(rule.trigger(now)))
         return fired
 
-    def _score(self) -> Mask:
-        """Store each lane's score as if its lifetime had ended. Returns where the state is NaN."""
-        state = self._state()
-        score = self.task.score(state, self.reals.get(self.at.total_reward))
+    def _score(self) -> None:
+        """Store each lane's score as if its lifetime had ended."""
+        score = self.task.score(self._state(), self.reals.get(self.at.total_reward))
         for row, value in enumerate([score.fitness, *score.counters.values(), *score.behaviour]):
             self.reals.set(self.at.score + row, value)
-        return reduce(operator.or_, [leaf != leaf for leaf in flatten(state)], False)
 
     def _state(self) -> Any:
         kinds = enumerate(self.shape.kinds)

@@ -29,28 +29,37 @@ class Cgpann(Encoding):
 
     name = "cgpann"
     default_search = "one-plus-lambda"
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "khan2010": {
+            "rows": 5,
+            "columns": 5,
+            "functions": ["sigmoid", "tanh"],
+            "switched_on": 0.5,
+            "mutation_rate": 0.1,
+            "nudge_rate": 0.0,
+            "engine.weight_limit": 1.0,
+        }
+    }
 
-    rows: int = setting(1, "Neurons in a column.", ge=1, le=MAX_NEURONS)
-    columns: int = setting(100, "Columns of the grid.", ge=1, le=MAX_NEURONS)
+    rows: int = setting(10, "Neurons in a column.", ge=1, le=MAX_NEURONS)
+    columns: int = setting(10, "Columns of the grid.", ge=1, le=MAX_NEURONS)
     levels_back: int = setting(0, "How many earlier columns a neuron may read; 0 for all.", ge=0)
     arity: int = setting(0, "Synapses of a neuron; 0 for as many as the task has inputs.", ge=0)
-    functions: tuple[ActivationName, ...] = setting(("tanh",), "To choose from.", min_length=1)
+    functions: tuple[ActivationName, ...] = setting(("tanh", "identity"), "To choose from.", min_length=1)
     recurrence: float = setting(
         0.0, "Chance that a drawn source is in the neuron's own column or a later one.", ge=0, le=1
     )
-    switched_on: float = setting(0.9, "Share of switches that are on at first.", ge=0, le=1)
+    switched_on: float = setting(1.0, "Share of switches that are on at first.", ge=0, le=1)
     mutation_rate: float = setting(
-        0.05, "Chance that a gene is drawn afresh, or a switch flipped.", ge=0, le=1
+        0.01, "Chance that a gene is drawn afresh, or a switch flipped.", ge=0, le=1
     )
-    nudge_rate: float = setting(0.5, "Chance that a weight or rule gene is nudged.", ge=0, le=1)
+    nudge_rate: float = setting(1.0, "Chance that a weight or rule gene is nudged.", ge=0, le=1)
     nudge_size: float = setting(
-        0.1, "Standard deviation of a nudge, as a share of the gene's range.", ge=0, le=1
+        0.04, "Standard deviation of a nudge, as a share of the gene's range.", ge=0, le=1
     )
-    spread: float = 0.0
-    init: float = 1.0
 
     def engine_defaults(self) -> Mapping[str, Any]:
-        return {"weight_limit": 1.0}
+        return {"weight_limit": 1.5}
 
     def space(self, blueprint: Blueprint) -> GenomeSpace:
         return CgpSpace(self, blueprint)
@@ -82,7 +91,9 @@ class CgpSpace(GenomeSpace):
         column = (layout.targets - layout.inputs) // grid.rows
         # By slot: the first neuron of its own column, and how many lie out of levels-back's reach.
         self.own = np.array(layout.starts)[column]
-        self.skipped = np.array([layer.reach.start - layout.inputs for layer in layout.layers])[column]
+        self.skipped = np.array([layer.reach.start - layout.inputs for layer in layout.layers])[
+            column
+        ]
         kinds = {
             "source": _Genes(slots, 0, self.own - self.skipped),
             "weight": _Genes(slots, -limit, 2 * limit, whole=False),
@@ -112,7 +123,6 @@ class CgpSpace(GenomeSpace):
         if self.grid.recurrence:
             later = rng.integers(self.own, self.layout.neurons, sources.shape)
             np.copyto(sources, later, where=rng.random(sources.shape) < self.grid.recurrence)
-        genomes[:, self.parts["weight"]] *= self.grid.init
         return genomes
 
     def mutate(self, genomes: Genomes, rng: Generator) -> Genomes:
@@ -124,7 +134,6 @@ class CgpSpace(GenomeSpace):
             reals, low, span = genomes[:, self.real], self.low[self.real], self.span[self.real]
             nudges = rng.normal(0.0, grid.nudge_size, reals.shape) * span
             nudges *= rng.random(reals.shape) < grid.nudge_rate
-            nudges *= grid.spread ** rng.random((len(genomes),1)) if grid.spread else 1
             children[:, self.real] = (reals + nudges).clip(low, low + span)
         np.copyto(children, fresh, where=rng.random(genomes.shape) < grid.mutation_rate)
         return children

@@ -22,7 +22,7 @@ class StructuralMutation(StructuralRule):
     strategy: Literal["dev1", "dev2"] = setting(
         "dev1", "Mutate when the output is above the threshold (dev1), or when it is not (dev2)."
     )
-    threshold: float = setting(0.5, "Compared with the raw developmental output.")
+    threshold: float = setting(0.6, "Compared with the raw developmental output.")
     interval: int = setting(1, "Steps from one decision to the next.", ge=1)
     kinds: tuple[Kind, ...] = setting(get_args(Kind), "The genes that may mutate.", min_length=1)
 

@@ -1,0 +1,27 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from neurodev.registry import registry
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["NEURODEV_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def fresh_registry():
+    """For a test that registers plugins."""
+    registry.cache_clear()
+    yield
+    registry.cache_clear()

@@ -1,0 +1,171 @@
+"""The engine against a plain-Python interpreter, on random networks, edits and learning."""
+
+import math
+
+import numpy as np
+import pytest
+from reference import Reference
+from support import Scripted, Waves, builtin, engine_for, wave
+
+from neurodev import Change, Gene, Needs, Reduction, SynapticRule, Trace
+from neurodev.engine.model import draw_blueprint
+from neurodev.engine.settings import EngineSettings
+
+LIMIT = 1.5
+LENGTHS = np.array([[7.0], [40.0]])  # unequal, so that lanes are refilled and then narrowed
+BOTH = ["tanh", "sigmoid"]
+ENCODINGS = {
+    "row": builtin("cgpann").replace(rows=1, columns=12, functions=BOTH, switched_on=0.7),
+    "grid": builtin("cgpann").replace(rows=3, columns=4, levels_back=1, arity=2, functions=BOTH),
+    "recurrent grid": builtin("cgpann").replace(rows=2, columns=5, recurrence=0.4, switched_on=0.6),
+    "dense": builtin("dense").replace(hidden=[4, 3], initial_range=1),
+    "recurrent dense": builtin("dense").replace(hidden=[5], recurrent=True, initial_range=0.6),
+}
+
+
+class Everything(SynapticRule):
+    """Uses each thing that a synaptic rule can ask for."""
+
+    name = "everything"
+
+    def genes(self):
+        return [
+            Gene("rate", 0.0, 0.1),
+            Gene("decay", 0.0, 1.0, "neuron"),
+            Gene("sign", -1, 1, "synapse", categorical=True),
+        ]
+
+    def traces(self):
+        return [Trace("echo")]
+
+    def needs(self):
+        norm = Reduction("norm", "sum", lambda weight: weight * weight, "neuron")
+        return Needs(
+            modulation=True, reductions=[norm, Reduction("top", "largest", abs, "network")]
+        )
+
+    def change(self, synapse, genes):
+        echo = genes.decay * synapse.traces.echo + synapse.pre * synapse.post
+        pull = synapse.weight * (synapse.reductions.norm + synapse.reductions.top)
+        push = genes.sign * echo + synapse.modulation + synapse.reward
+        return Change(genes.rate * (push - 0.1 * pull), {"echo": echo})
+
+
+def learn_everything(network, seen, genes, reward, targets):
+    top = max((abs(s.weight) for _, standard in seen.values() for s, _ in standard), default=0)
+    for neuron, (modulation, standard) in seen.items():
+        norm = sum(s.weight**2 for s, _ in standard)
+        for s, pre in standard:
+            slot = next(i for i, other in enumerate(network.synapses) if other is s)
+            sign = math.floor(3 * genes.synapse[slot, 0]) - 1
+            decay = genes.neuron[neuron - network.inputs, 0]
+            s.trace = decay * s.trace + pre * network.activity[neuron]
+            change = sign * s.trace + modulation + reward - 0.1 * s.weight * (norm + top)
+            s.weight = network.clipped(s.weight + 0.1 * genes.network[0] * change)
+
+
+class Delta(SynapticRule):
+    name = "delta"
+
+    def needs(self):
+        return Needs(teaching=True, plastic_biases=True)
+
+    def change(self, synapse, genes):
+        return 0.2 * synapse.pre * (synapse.teaching - synapse.post)
+
+
+def learn_delta(network, seen, genes, reward, targets):
+    wanted = dict(zip(network.outputs, targets, strict=True))
+    for neuron, (_, standard) in seen.items():
+        error = wanted.get(neuron, network.activity[neuron]) - network.activity[neuron]
+        network.bias[neuron] = network.clipped(network.bias[neuron] + 0.2 * error)
+        for s, pre in standard:
+            s.weight = network.clipped(s.weight + 0.2 * pre * error)
+
+
+class Hebb(SynapticRule):
+    name = "hebb"
+
+    def genes(self):
+        return [Gene("rate", -0.01, 0.01, "synapse")]
+
+    def change(self, synapse, genes):
+        return genes.rate * synapse.pre * synapse.post
+
+
+def learn_hebb(network, seen, genes, reward, targets):
+    slots = {id(s): i for i, s in enumerate(network.synapses)}
+    for neuron, (_, standard) in seen.items():
+        for s, pre in standard:
+            rate = 0.02 * genes.synapse[slots[id(s)], 0] - 0.01
+            s.weight = network.clipped(s.weight + rate * pre * network.activity[neuron])
+
+
+def random_script(layout, rng):
+    script = []
+    for method in rng.integers(6, size=30).tolist():
+        first = [*[layout.synapses] * 3, layout.neurons, layout.outputs, layout.neurons][method]
+        second = 3 if method == 3 else layout.neurons
+        script.append((method, rng.integers(first), rng.integers(second), rng.normal()))
+    return script
+
+
+def interpret(network, task, length, script, learn, genes):
+    sums, reward, refused = np.zeros(task.outputs), 0.0, 0
+    for step in range(int(length)):
+        inputs = [wave(step, i, math.sin) for i in range(task.inputs)]
+        for _ in range(task.updates):
+            seen = network.update(inputs)
+        if learn:
+            learn(network, seen, genes, reward, [0.5 * value for value in inputs[: task.outputs]])
+        reward = network.read()[0]
+        sums += (step + 1) * np.array(network.read())
+        if step < min(len(script), length - 1):
+            refused += not network.edit(*script[step])
+    return sums, refused
+
+
+def compare(encoding, *, edits, rule=None, learn=None, task=None, count=25, precision="float64"):
+    task, rules, rng = task or Waves(), [rule] if rule else [], np.random.default_rng(5)
+    space = encoding.space(draw_blueprint(task, rules, EngineSettings(weight_limit=LIMIT)))
+    for _ in range(3 if edits else 1):
+        script = random_script(space.layout, rng) if edits else []
+        every = [*rules, Scripted(script=script)] if edits else rules
+        engine = engine_for(task, space.layout, every, weight_limit=LIMIT, precision=precision)
+        networks = space.develop(space.sample(count, rng))
+        lives = engine.run(networks, np.arange(count), LENGTHS)
+        for genome in range(count):
+            genes = type(networks.genes)(*(array[genome] for array in networks.genes))
+            for case, (length,) in enumerate(LENGTHS):
+                network = Reference(space.layout, networks, genome, LIMIT)
+                sums, refused = interpret(network, task, length, script, learn, genes)
+                tolerance = 1e-8 if precision == "float64" else 2e-3
+                np.testing.assert_allclose(lives.behaviour[genome, case], sums, atol=tolerance)
+                assert lives.tallies[genome, case, -1] == refused
+                assert lives.steps[genome, case] == length
+
+
+@pytest.mark.parametrize("edits", [False, True])
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_networks_and_edit_sequences(encoding, edits):
+    compare(ENCODINGS[encoding], edits=edits)
+
+
+@pytest.mark.parametrize(("encoding", "edits"), [("row", True), ("dense", False)])
+def test_float32(encoding, edits):
+    compare(ENCODINGS[encoding], edits=edits, precision="float32")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "edits"), [("recurrent grid", True), ("recurrent dense", False)]
+)
+@pytest.mark.parametrize(
+    ("rule", "learn"), [(Everything(), learn_everything), (Delta(), learn_delta)]
+)
+def test_learning(encoding, edits, rule, learn):
+    compare(ENCODINGS[encoding], edits=edits, rule=rule, learn=learn, task=Waves(updates=2))
+
+
+def test_a_large_network_is_vectorised_across_neurons_with_the_same_result():
+    encoding = builtin("dense").replace(hidden=[70, 37], recurrent=True, initial_range=0.1)
+    compare(encoding, edits=False, rule=Hebb(), learn=learn_hebb, count=1)

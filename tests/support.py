@@ -1,0 +1,141 @@
+"""Small components and shortcuts that several test files use."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from neurodev import Interface, Networks, RuleGenes, Score, Step, StructuralRule, Task
+from neurodev.compiler.jit import compile_tape
+from neurodev.compiler.tape import Tape, flatten
+from neurodev.engine.engine import Engine
+from neurodev.engine.model import Model
+from neurodev.engine.settings import EngineSettings
+from neurodev.math import sin
+from neurodev.registry import registry
+
+ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "neurodev"]
+
+
+def cli(*arguments, **environment):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+
+
+def cli_json(*arguments, **environment):
+    done = cli(*arguments, "--json", **environment)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def builtin(name):
+    return registry().find(name).component
+
+
+def saved_state(folder):
+    """All that a run folder says, except how long the run took."""
+    folder = Path(folder)
+    result = json.loads((folder / "result.json").read_text())
+    with np.load(folder / "champion.npz") as champion:
+        genome, about = champion["genome"].tobytes(), str(champion["about"])
+    return {**result, "seconds": 0}, (folder / "history.csv").read_text(), genome, about
+
+
+def in_lanes(function, *columns, precision="float64", width=8):
+    """`function` compiled for SIMD lanes and applied to arrays; one row for each of its results."""
+    size = len(columns[0])
+    padded = -(-size // width) * width
+    given = np.array([np.resize(column, padded) for column in columns], precision)
+    with Tape(precision) as tape:
+        for block in tape.count(padded // width):
+            at = block * width
+            values = [
+                tape.load("given", precision, at + i * padded, width) for i in range(len(given))
+            ]
+            results = flatten(function(*values))
+            for i, result in enumerate(results):
+                tape.store("found", at + i * padded, tape.real(result, width))
+        zero = tape.cast(0, "int64")
+    found = np.zeros((len(results), padded), precision)
+    arrays = {"given": given, "found": found, "parameters": np.array(tape.parameters, precision)}
+    compile_tape(tape, zero, arrays).call(tuple(arrays.values()))
+    return found[:, :size]
+
+
+def engine_for(task, layout, rules=(), *, workers=1, trace=False, case_size=1, **settings):
+    model = Model(task, tuple(rules), layout, EngineSettings(**settings))
+    return Engine(model, case_size, workers=workers, trace=trace)
+
+
+def static_networks(**arrays):
+    """Networks without rule genes, from lists."""
+    arrays = {name: np.array(values, float, ndmin=2) for name, values in arrays.items()}
+    neurons, synapses = arrays["activation"].shape[1], arrays["source"].shape[1]
+    zeros = np.zeros((1, neurons))
+    genes = RuleGenes(np.zeros((1, 0)), np.zeros((1, neurons, 0)), np.zeros((1, synapses, 0)))
+    return Networks(**{"bias": zeros, "modulatory": zeros, "genes": genes, **arrays})
+
+
+def wave(step, index, sine=sin):
+    return sine(0.7 * step + 1.3 * index + 0.2)
+
+
+class Waves(Task):
+    """Feeds sine waves for as many steps as the case says, and sums up the outputs."""
+
+    name = "waves"
+    inputs: int = 3
+    outputs: int = 2
+    updates: int = 1
+
+    def interface(self):
+        return Interface(self.inputs, self.outputs, max_steps=1000, updates=self.updates)
+
+    def cases(self, rng):
+        return np.array([[30.0]])
+
+    def start(self, case, random):
+        return 0.0, case[0], (0.0,) * self.outputs
+
+    def observe(self, state, random):
+        return [wave(state[0], i) for i in range(self.inputs)]
+
+    def teaching(self, state):
+        return [0.5 * wave(state[0], i) for i in range(self.outputs)]
+
+    def step(self, state, action, random):
+        step, length, sums = state
+        sums = tuple(total + (step + 1) * value for total, value in zip(sums, action, strict=True))
+        return Step((step + 1, length, sums), reward=action[0], done=step + 1 >= length)
+
+    def score(self, state, total_reward):
+        return Score(total_reward, behaviour=state[2])
+
+
+class Scripted(StructuralRule):
+    """After step t it makes edit t of its script: (method, first argument, second, third)."""
+
+    name = "scripted"
+    script: tuple[tuple[float, float, float, float], ...]
+
+    def trigger(self, now):
+        return now.step < len(self.script)
+
+    def edit(self, network, now):
+        method, a, b, c = self.script[now.step]
+        if method == 0:
+            network.rewire(int(a), int(b))
+        elif method == 1:
+            network.set_weight(int(a), c)
+        elif method == 2:
+            network.switch(int(a), not network.synapses[int(a)].on)
+        elif method == 3:
+            network.set_activation(int(a), int(b))
+        elif method == 4:
+            network.set_output(int(a), int(b))
+        else:
+            network.connect(int(b), int(a), c)

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from neurodev.running import resume, run
 
 __all__ = [
+    "MAX_NEURONS",
+    "MAX_POPULATION",
     "Activation",
     "Array",
     "Blueprint",
@@ -52,8 +54,6 @@ __all__ = [
     "Interrupted",
     "Layer",
     "Layout",
-    "MAX_NEURONS",
-    "MAX_POPULATION",
     "Moment",
     "Needs",
     "Network",

@@ -50,7 +50,7 @@ class Evaluator:
 
     def _engine(self, task: Task, case_size: int) -> Engine:
         for engine in self._engines:
-            if engine.model.task is task or engine.model.task == task:
+            if (engine.model.task, engine.case_size) == (task, case_size):
                 return engine
         experiment = self.experiment
         model = Model(task, experiment.rules, experiment.space.layout, experiment.engine)

@@ -188,7 +188,9 @@ class _Resolver:
         values = {name.replace("-", "_"): value for name, value in self.unused.items()}
         for key in values.keys() - RunSettings.model_fields.keys():
             inner = [f"{s}.{key}" for s, kind in self.sections.items() if key in kind.model_fields]
-            raise unknown("setting", key, [*RunSettings.model_fields, "plasticity", "preset", *inner])
+            raise unknown(
+                "setting", key, [*RunSettings.model_fields, "plasticity", "preset", *inner]
+            )
         return configure(RunSettings(), "", values)
 
 

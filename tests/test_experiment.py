@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import pytest
-from support import Waves, builtin
 
 import neurodev
 from neurodev import InputError, Needs, SynapticRule
 from neurodev.config import merge, parse_assignments, read_config
 from neurodev.experiment import resolve
+from support import Waves, builtin
 
 MAIN = {"encoding": "pcgpann", "task": "double-pole"}
 CLEAN = 'budget = 100000\n# réglages\n[encoding]\nname = "dense"\nhidden = [4]\n[task]\nname = "double-pole"\nstart_angle = 1\n'

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import Waves, builtin, saved_state
 
 import neurodev
 from neurodev import Exam, Goal, InputError, Score, Step, hookimpl, running
+from support import Waves, builtin, saved_state
 
 SHORT = {"task.steps": 2000}
 

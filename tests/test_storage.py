@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import saved_state
 
 import neurodev
 from neurodev import InputError
 from neurodev.storage import RunFolder
+from support import saved_state
 
 
 def small_run(out, budget=90):

@@ -1,10 +1,10 @@
 import numpy as np
 from scipy import stats
-from support import in_lanes
 
 from neurodev import Random
 from neurodev.compiler.jit import allow_methods, compile_function
 from neurodev.streams import branch, stream_key
+from support import in_lanes
 
 
 def draws(key, step):

@@ -9,6 +9,7 @@ import os
 import pickle
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -32,13 +33,20 @@ _in_memory: dict[str, Any] = {}
 def cached(content: str, compile_as: Callable[[str], Any]) -> Any:
     """The numba compile result that `content` identifies; `compile_as(key)` makes a missing one."""
     versions = (sys.version, numba.__version__, llvmlite.__version__, np.__version__)
-    with global_compiler_lock:
-        machine = cpu_target.target_context.codegen().magic_tuple(), numba.config.BOUNDSCHECK
-        key = hashlib.sha256(repr((content, kernel_digest(), versions, machine)).encode())
-        name = key.hexdigest()[:32]
-        if name not in _in_memory:
-            folder = Path(os.environ.get("NEURODEV_CACHE") or user_cache_path("neurodev"))
-            _in_memory[name] = _load(folder / name) or _save(folder / name, compile_as(name))
+    machine = cpu_target.target_context.codegen().magic_tuple(), numba.config.BOUNDSCHECK
+    key = hashlib.sha256(repr((content, kernel_digest(), versions, machine)).encode())
+    name = key.hexdigest()[:32]
+
+    def obtain() -> None:
+        path = Path(os.environ.get("NEURODEV_CACHE") or user_cache_path("neurodev"), name)
+        with global_compiler_lock:
+            if name not in _in_memory:
+                _in_memory[name] = _load(path) or _save(path, compile_as(name))
+
+    if name not in _in_memory:
+        # Ctrl-C is raised in the main thread only. In one of LLVM's callbacks it would be lost.
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(obtain).result()
     return _in_memory[name]
 
 

@@ -136,7 +136,7 @@ class Tape:
         self.precision = precision
         self.instructions: list[Instruction] = []
         self.parameters: list[float] = []  # numbers read at run time, so a sweep compiles once
-        self._parameter_places: dict[tuple[float, ...], int] = {}
+        self._parameter_places: dict[bytes, int] = {}
         self._literal = False
 
     def __enter__(self) -> "Tape":
@@ -169,10 +169,10 @@ class Tape:
 
     def table(self, numbers: Sequence[float]) -> int:
         """Where `numbers` start among the run-time parameters."""
-        key = tuple(map(float, numbers))
+        key = np.array(numbers, float).tobytes()
         if key not in self._parameter_places:
             self._parameter_places[key] = len(self.parameters)
-            self.parameters.extend(key)
+            self.parameters.extend(map(float, numbers))
         return self._parameter_places[key]
 
     def cast(self, value: Any, kind: str, width: int = 1) -> Value:

@@ -24,7 +24,7 @@ allow_methods(Random)
 class Editor(NamedTuple):
     address: int
     stream: int
-    settings: Array  # the bytes of the record that stands in for `self`
+    settings: Array  # the record that stands in for `self`, as 64-bit words
 
 
 def compile_editor(rule: StructuralRule, model: Model, chart: Chart) -> Editor:
@@ -47,7 +47,7 @@ def compile_editor(rule: StructuralRule, model: Model, chart: Chart) -> Editor:
 
     reals, integers = np.zeros(0), np.zeros(0, np.int64)
     network = Network(np.zeros(0, NEURON), np.zeros(0, SYNAPSE), integers, integers, 0, 0, 0.0)
-    raw = np.frombuffer(settings.tobytes(), np.uint8).copy()
+    raw = np.frombuffer(settings.tobytes(), np.int64).copy()
     with blamed(f"The rule '{rule.name}' cannot be compiled"):
         kernel = compile_function(editor, [(network, raw, reals, reals, integers)])
     return Editor(kernel.address, key_of(rule.name, "edit"), raw)
@@ -55,7 +55,7 @@ def compile_editor(rule: StructuralRule, model: Model, chart: Chart) -> Editor:
 
 def _settings_record(rule: StructuralRule) -> Array:
     """The settings and properties that `edit` reads, as data: changing one compiles nothing."""
-    values = {"_": np.array(0)}
+    values = {"_": np.array(0, np.int64)}  # keeps the size a whole number of words
     for name in names_used(type(rule).edit.__code__):
         declaration = getattr(type(rule), name, None)
         if name in dict(rule) or isinstance(declaration, property | functools.cached_property):

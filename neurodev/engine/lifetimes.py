@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from neurodev.compiler.jit import call_kernel
 from neurodev.editing import SILENT, Network
+from neurodev.engine.batch import Batch
 from neurodev.engine.lanes import (
     DONE,
     EVENTS,
@@ -26,23 +27,10 @@ from neurodev.engine.planning import (
     read_back,
     weight_change,
 )
-from neurodev.network import Array, Networks
+from neurodev.network import Array
 from neurodev.streams import Random, branch, stream_key
 
 _ATTENTION_COST = 4  # in steps: what it takes to leave the program and enter it again
-
-
-class Batch(NamedTuple):
-    """Lifetimes to run, and room for their results. Lifetime i is of genome i // len(cases)."""
-
-    networks: Networks
-    keys: Array  # (genomes,): the root of each genome's random streams
-    cases: Array  # (cases, numbers)
-    frozen_from: Array  # (rules,): the step at which each rule stops acting
-    outcomes: Array  # (lifetimes,) OUTCOME records
-    scores: Array  # (lifetimes, fitness + counters + behaviour)
-    tallies: Array  # (lifetimes, tally)
-    trace: Array  # (steps, columns) if one lifetime is being traced, else empty
 
 
 class Machine(NamedTuple):
@@ -51,7 +39,7 @@ class Machine(NamedTuple):
     program: int  # a kernel's address
     parameters: Array
     editors: Array  # for each structural rule, its kernel's address and its random stream
-    editor_settings: Array  # bytes
+    editor_settings: Array  # for each, the record that stands in for its `self`
     extents: Array  # by position: the most slots that any lane uses
     signals: Array  # for an edit: the step, reward, whether a trial ended, then the outputs
     draws: Array  # a Random's state

@@ -53,6 +53,7 @@ class Model:
         needs = [rule.needs() for rule in self.rules]
         return Needs(
             modulation=any(need.modulation for need in needs),
+            teaching=any(need.teaching for need in needs),
             plastic_biases=any(need.plastic_biases for need in needs),
             reductions=[reduction for need in needs for reduction in need.reductions],
             dormant_activity=any(need.dormant_activity for need in needs),

@@ -77,7 +77,8 @@ class Program:
         acting = {rule.name: self._unfrozen(rule, step) & may_learn for rule in self.model.rules}
         for _ in tape.count(interface.updates - 1):
             self.network.update()
-        lesson = Lesson(reals.get(at.reward), self.task.teaching(state), acting)
+        teaching = self.task.teaching(state) if self.model.needs.teaching else ()
+        lesson = Lesson(reals.get(at.reward), teaching, acting)
         self.network.update(lesson if self.model.synaptic else None)
         outputs = [self.network.wiring.output(i) for i in range(self.model.layout.outputs)]
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neurodev.editing import EDIT_KINDS, REFUSED, SILENT
+from neurodev.engine.batch import Batch
 from neurodev.engine.charting import TaskShape
 from neurodev.network import Array
 from neurodev.reports import Edits
@@ -23,17 +24,9 @@ class Lifetimes(NamedTuple):
     trace: dict[str, Array]  # one entry a step, if a lifetime was traced
 
     @classmethod
-    def of(
-        cls,
-        outcomes: Array,
-        scores: Array,
-        tallies: Array,
-        trace: Array,
-        shape: TaskShape,
-        keys: Array,
-    ) -> "Lifetimes":
-        outcomes = outcomes.reshape(len(keys), -1)
-        scores = scores.reshape(*outcomes.shape, -1)
+    def of(cls, batch: Batch, shape: TaskShape) -> "Lifetimes":
+        outcomes = batch.outcomes.reshape(len(batch.keys), -1)
+        scores, traced = batch.scores.reshape(*outcomes.shape, -1), outcomes["steps"][0, 0]
         finite = outcomes["finite"] & np.isfinite(scores[..., 0])
         return cls(
             fitness=np.where(finite, scores[..., 0], -np.inf),
@@ -42,8 +35,8 @@ class Lifetimes(NamedTuple):
             steps=outcomes["steps"],
             drew=outcomes["drew"],
             weight_change=outcomes["weight_change"],
-            tallies=tallies.reshape(*outcomes.shape, -1),
-            trace=dict(zip(shape.trace_columns, trace[: outcomes["steps"][0, 0]].T, strict=False)),
+            tallies=batch.tallies.reshape(*outcomes.shape, -1),
+            trace=dict(zip(shape.trace_columns, batch.trace[:traced].T, strict=False)),
         )
 
     def measure(self, name: str) -> Array:

@@ -142,7 +142,7 @@ class Updater:
                 for name, value in change.traces.items():
                     row = self.plane_rows[rule.name, Trace, name] + slot_row
                     reals.set(row, where(acting, value, getattr(traces, name)))
-            reals.set(weight_row, clip(total, -limit, limit) if slot_row is not None else total)
+            reals.set(weight_row, clip(total, -limit, limit))
 
         for slot in site.slots_again():
             adjust(self.at.weight + slot.row, slot.pre, slot.row, self.model.synaptic)

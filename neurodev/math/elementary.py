@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neurodev.compiler.primitives import primitive
-from neurodev.compiler.tape import INT32, INT64, Value
+from neurodev.compiler.tape import INT32, INT64, Value, Variable
 from neurodev.math.basic import Real, clip, copysign, fma, where
 
 
@@ -153,12 +153,26 @@ def log(x: Real) -> Real:
 @primitive(lambda x: (np.sin(x), np.cos(x)), exact=False)
 def sincos(x: Real) -> tuple[Real, Real]:
     """Sine and cosine: within 2 ulp up to |x| = 1e5, and within [-1, 1] for any finite x."""
-    form = _FORMATS[x.kind]
-    quarters, quadrant = _nearest_integer(x, 2 / math.pi)
-    r = clip(_remainder(x, quarters, form.half_pi), -0.79, 0.79)
-    square = r * r
+    sine, cosine = Variable(x), Variable(x)
+    # Below pi / 4 the reduction changes no bit, so it is skipped when no lane needs it.
+    any_large = (~(abs(x) < 0.785)).any()
+    for condition, compute in ((any_large, _reduced_sincos), (~any_large, _small_sincos)):
+        with x.tape.when(condition):
+            for variable, value in zip((sine, cosine), compute(x), strict=True):
+                variable.set(value)
+    return sine.get(), cosine.get()
+
+
+def _small_sincos(r: Value) -> tuple[Real, Real]:
+    form, square = _FORMATS[r.kind], r * r
     sine = fma(r * square, _polynomial(square, form.sine), r)
-    cosine = fma(square, _polynomial(square, form.cosine), 1.0)
+    return sine, fma(square, _polynomial(square, form.cosine), 1.0)
+
+
+def _reduced_sincos(x: Value) -> tuple[Real, Real]:
+    quarters, quadrant = _nearest_integer(x, 2 / math.pi)
+    r = _remainder(x, quarters, _FORMATS[x.kind].half_pi)
+    sine, cosine = _small_sincos(clip(r, -0.79, 0.79))
     swapped = (quadrant & 1) != 0
     return (
         _negate_in_lower_half(where(swapped, cosine, sine), quadrant),

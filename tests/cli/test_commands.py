@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+
 from support import COMMAND, cli, cli_json, saved_state
 
 MAIN = ["run", "--encoding", "pcgpann", "--task", "double-pole"]

@@ -4,10 +4,10 @@ import sys
 from types import ModuleType
 
 import pytest
-from support import in_lanes
 
 from neurodev.compiler import cache, jit
 from neurodev.compiler.jit import compile_function
+from support import in_lanes
 
 SOURCE = """
 from typing import NamedTuple

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 import pytest
-from reference import Reference
-from support import Scripted, Waves, builtin, engine_for, wave
 
 from neurodev import Change, Gene, Needs, Reduction, SynapticRule, Trace
 from neurodev.engine.model import draw_blueprint
 from neurodev.engine.settings import EngineSettings
+from reference import Reference
+from support import Scripted, Waves, builtin, engine_for, wave
 
 LIMIT = 1.5
 LENGTHS = np.array([[7.0], [40.0]])  # unequal, so that lanes are refilled and then narrowed

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pytest
-from support import Scripted, Waves, builtin, engine_for, static_networks
 
 from neurodev import (
     Activation,
@@ -20,6 +19,7 @@ from neurodev import (
     Trace,
 )
 from neurodev.math import where
+from support import Scripted, Waves, builtin, engine_for, static_networks
 
 IDENTITY = (Activation("identity", lambda x: x),)
 TEN_STEPS = np.array([[10.0]])

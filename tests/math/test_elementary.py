@@ -5,10 +5,10 @@ import math
 import mpmath
 import numpy as np
 import pytest
-from support import in_lanes
 
 from neurodev import math as lanes
 from neurodev.compiler.jit import compile_function
+from support import in_lanes
 
 mpmath.mp.prec = 120
 rng = np.random.default_rng(0)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from support import in_lanes
 
 from neurodev.compiler.tape import flatten
 from neurodev.math import floor, is_finite, maximum, minimum, put, repeat, sincos, sqrt, take, where
+from support import in_lanes
 
 X = np.array([-7.5, -2.0, -0.25, 0.0, 0.5, 1.0, 2.0, 3.75, 99.0])
 Y = np.array([2.0, -2.0, 3.0, 1.0, -4.0, 1.0, 0.5, 2.0, 7.0])

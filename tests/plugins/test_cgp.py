@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import Scripted, Waves, builtin, engine_for, wave
 
 from neurodev import Blueprint
+from support import Scripted, Waves, builtin, engine_for, wave
 
 CGP = builtin("cgpann")
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from support import builtin, saved_state
 
 import neurodev
 from neurodev.registry import registry
+from support import builtin, saved_state
 
 names = registry().names
 

@@ -1,7 +1,7 @@
 import numpy as np
-from support import builtin
 
 from neurodev import Outcomes
+from support import builtin
 
 SEARCH = builtin("one-plus-lambda").replace(founders=3, offspring=2, patience=6)
 

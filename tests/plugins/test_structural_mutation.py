@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from support import Waves, builtin, engine_for, wave
 
 from neurodev import Blueprint
+from support import Waves, builtin, engine_for, wave
 
 RULE = builtin("structural-mutation")
 GRID = builtin("cgpann").replace(rows=1, columns=10, arity=2, functions=["tanh", "sigmoid"])

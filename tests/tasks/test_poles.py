@@ -3,12 +3,12 @@ import math
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
-from support import builtin, engine_for, in_lanes, static_networks
 
 from neurodev import Activation, Layer, Layout, Random
 from neurodev.compiler.tape import flatten
 from neurodev.config import merge
 from neurodev.experiment import resolve
+from support import builtin, engine_for, in_lanes, static_networks
 
 DOUBLE, SINGLE = builtin("double-pole"), builtin("single-pole")
 

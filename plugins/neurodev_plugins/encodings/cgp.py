@@ -45,7 +45,9 @@ class Cgpann(Encoding):
     columns: int = setting(10, "Columns of the grid.", ge=1, le=MAX_NEURONS)
     levels_back: int = setting(0, "How many earlier columns a neuron may read; 0 for all.", ge=0)
     arity: int = setting(0, "Synapses of a neuron; 0 for as many as the task has inputs.", ge=0)
-    functions: tuple[ActivationName, ...] = setting(("tanh", "identity"), "To choose from.", min_length=1)
+    functions: tuple[ActivationName, ...] = setting(
+        ("tanh", "identity"), "To choose from.", min_length=1
+    )
     recurrence: float = setting(
         0.0, "Chance that a drawn source is in the neuron's own column or a later one.", ge=0, le=1
     )

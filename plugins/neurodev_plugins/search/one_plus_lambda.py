@@ -26,7 +26,10 @@ class OnePlusLambda(Search):
         100, "Evaluations without a better fitness before a restart; 0 for never.", ge=0
     )
     patience_growth: float = setting(
-        1.1, "Each restart multiplies the patience by this, so hard tasks get long climbs.", ge=1, le=10
+        1.1,
+        "Each restart multiplies the patience by this, so hard tasks get long climbs.",
+        ge=1,
+        le=10,
     )
 
     def ask(self, state: SearchState, space: GenomeSpace, rng: Generator) -> Genomes:

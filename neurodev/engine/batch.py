@@ -1,0 +1,57 @@
+"""A batch of lifetimes as the kernels take it. They trust their arguments, so it is checked here."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from neurodev.contracts.encoding import Blueprint
+from neurodev.errors import PluginError
+from neurodev.network import Array, Layout, Networks, RuleGenes
+
+
+class Batch(NamedTuple):
+    """Lifetimes to run, and room for their results. Lifetime i is of genome i // len(cases)."""
+
+    networks: Networks
+    keys: Array  # (genomes,): the root of each genome's random streams
+    cases: Array  # (cases, numbers)
+    frozen_from: Array  # (rules,): the step at which each rule stops acting
+    outcomes: Array  # (lifetimes,) OUTCOME records
+    scores: Array  # (lifetimes, fitness + counters + behaviour)
+    tallies: Array  # (lifetimes, tally)
+    trace: Array  # (steps, columns) if one lifetime is being traced, else empty
+
+
+def checked(networks: Networks, count: int, layout: Layout, blueprint: Blueprint) -> Networks:
+    """The networks as float64 arrays, each of the shape that the layout calls for."""
+    neurons, synapses = layout.neurons - layout.inputs, layout.synapses
+
+    def check(name: str, *shape: int) -> Array:
+        owner = networks.genes if name in RuleGenes._fields else networks
+        array = np.asarray(getattr(owner, name), np.float64)
+        if array.shape[1:] != shape or len(array) not in (1, count):
+            raise PluginError(
+                f"The encoding developed `{name}` with shape {array.shape}, not {(count, *shape)}."
+            )
+        return array
+
+    return Networks(
+        source=check("source", synapses),
+        weight=check("weight", synapses),
+        on=check("on", synapses),
+        bias=check("bias", neurons),
+        activation=check("activation", neurons),
+        modulatory=check("modulatory", neurons),
+        output=check("output", layout.outputs),
+        genes=RuleGenes(
+            network=check("network", blueprint.network_genes),
+            neuron=check("neuron", neurons, blueprint.neuron_genes),
+            synapse=check("synapse", synapses, blueprint.synapse_genes),
+        ),
+    )
+
+
+def of_any_strides(batch: Batch) -> Batch:
+    """The example to compile for, so that an encoding may hand over views of its genomes."""
+    table, cube = np.zeros((4, 4))[:, ::2], np.zeros((4, 4, 4))[:, :, ::2]
+    return batch._replace(networks=Networks._make([*[table] * 7, RuleGenes(table, cube, cube)]))

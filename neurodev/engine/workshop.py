@@ -1,0 +1,102 @@
+"""Compiling a model: its rules' editors, and a program for each width that comes to be needed."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from neurodev.blame import blamed
+from neurodev.compiler.jit import compile_tape, register_bytes
+from neurodev.engine.charting import draw_chart, probe
+from neurodev.engine.editors import compile_editor
+from neurodev.engine.lanes import Lanes, allocate
+from neurodev.engine.lifetimes import Machine
+from neurodev.engine.model import Model
+from neurodev.engine.program import Program
+
+_CACHE_BYTES = 512 * 1024  # what the lanes may fill of a core's second-level cache
+_FEWEST_LANES = 4
+
+
+class Bench(NamedTuple):
+    """One thread's lanes of one width, and the machine that runs them."""
+
+    lanes: Lanes
+    machine: Machine
+
+
+class Workshop:
+    def __init__(self, model: Model, case_size: int, trace: bool) -> None:
+        self.model, self._trace = model, trace
+        with blamed(f"The task '{model.task.name}' cannot be compiled"):
+            self.shape = probe(model.task, case_size, model.settings.precision)
+        self.widths, self._tile = _choose_vectors(model)
+        self.chart = draw_chart(model, self.shape, self._tile)
+        self._editors = [compile_editor(rule, model, self.chart) for rule in model.structural]
+        self._programs: dict[int, Program] = {}
+        self._benches: dict[tuple[int, int], Bench] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def draws(self) -> bool:
+        """Whether the programs use random numbers."""
+        return any(program.draws for program in self._programs.values())
+
+    def bench(self, thread: int, width: int) -> Bench:
+        with self._lock:
+            if (thread, width) not in self._benches:
+                self._benches[thread, width] = self._new_bench(width)
+        return self._benches[thread, width]
+
+    def _new_bench(self, width: int) -> Bench:
+        model, layout, editors = self.model, self.model.layout, self._editors
+        if width not in self._programs:
+            program = Program(model, self.shape, self.chart, width, self._tile, self._trace)
+            self._programs[width] = program
+        program = self._programs[width]
+        lanes = allocate(self.chart, width, model.settings.precision, layout.outputs)
+        extents = np.zeros(layout.neurons, np.int32)
+        parameters = np.array(program.tape.parameters, model.settings.precision)
+        arguments = {
+            "reals": lanes.reals,
+            "links": lanes.links,
+            "words": lanes.words,
+            "extents": extents,
+            "parameters": parameters,
+            "frozen_from": np.zeros(0, np.int64),
+            "steps": 0,
+        }
+        longest = max((len(editor.settings) for editor in editors), default=0)
+        settings = np.zeros((len(editors), longest), np.int64)
+        for row, editor in zip(settings, editors, strict=True):
+            row[: len(editor.settings)] = editor.settings
+        machine = Machine(
+            program=compile_tape(program.tape, program.result, arguments).address,
+            parameters=parameters,
+            editors=np.array([editor[:2] for editor in editors], np.int64).reshape(-1, 2),
+            editor_settings=settings,
+            extents=extents,
+            signals=np.zeros(3 + layout.outputs),
+            draws=np.zeros(2, np.int64),
+        )
+        return Bench(lanes, machine)
+
+
+def _choose_vectors(model: Model) -> tuple[list[int], int]:
+    """The numbers of lanes to use, widest first, and how many neurons share a vector.
+
+    Several registers side by side hide each other's latency. Gathers keep a core busy sooner.
+    """
+    itemsize = np.dtype(model.settings.precision).itemsize
+    register = register_bytes() // itemsize
+    kept = [item for rule in model.synaptic for item in (*rule.genes(), *rule.traces())]
+    footprint = model.layout.synapses * itemsize * (1 + sum(i.scope == "synapse" for i in kept))
+    # A sum over the network must keep its order, and a teacher addresses single neurons.
+    tileable = model.shared_wiring and not (
+        model.needs.teaching or any(each.scope == "network" for each in model.needs.reductions)
+    )
+    if tileable and footprint * register > _CACHE_BYTES:
+        return [1], 4 * register
+    roomy = model.shared_wiring and footprint * 4 * register <= _CACHE_BYTES
+    widths = {4 * register if roomy else 0, 2 * register, register, min(register, _FEWEST_LANES)}
+    return sorted(widths - {0}, reverse=True), 1

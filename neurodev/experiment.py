@@ -203,6 +203,6 @@ def _check_pairing(experiment: Experiment) -> None:
         searches = (entry.component for entry in registry().entries)
         able = sorted(s.name for s in searches if isinstance(s, Search) and not missing(s))
         raise InputError(
-            f"The search '{search.name}' needs `{'`, `'.join(missing(search))}`, which the encoding "
+            f"The search '{search.name}' needs `{'`, `'.join(missing(search))}`, which "
             f"'{encoding.name}' does not offer. Searches that work with it: {', '.join(able)}."
         )

@@ -92,9 +92,9 @@ def resume(
             raise InputError(
                 f"The run has already spent {spent:,} evaluations: more than {budget:,}."
             )
-        if result and result.stop_reason != "interrupted":
-            if result.stop_reason == "solved" or budget == spent:
-                return result
+        finished = result and result.stop_reason != "interrupted"
+        if result and finished and (result.stop_reason == "solved" or budget == spent):
+            return result
         if changed := changed_components(saved.manifest, experiment):
             raise InputError(
                 f"The code of {', '.join(changed)} has changed since this run began, so it would "

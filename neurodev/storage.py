@@ -205,7 +205,7 @@ def is_free(path: Path) -> bool:
 def _refuse_occupied(path: Path) -> None:
     if (path / RUN).exists():
         raise InputError(
-            f"{path} already holds a run. Continue it with `neurodev resume`, or choose a new --out."
+            f"{path} already holds a run. Continue it with `neurodev resume`, or change --out."
         )
     if not is_free(path):
         raise InputError(f"{path} exists and is not an empty folder. Choose a new --out.")

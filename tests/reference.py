@@ -50,7 +50,7 @@ class Reference:
         return sorted(found - set(range(self.inputs)))
 
     def update(self, inputs):
-        """Returns, for each live neuron, its modulation and its standard synapses with their input."""
+        """For each live neuron: its modulation, and its standard synapses with their input."""
         live = self.live()
         before = [a if n in live else 0.0 for n, a in enumerate(self.activity)]
         now = self.activity = [*inputs, *[0.0] * (len(before) - self.inputs)]

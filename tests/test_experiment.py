@@ -11,7 +11,15 @@ from neurodev.experiment import resolve
 from support import Waves, builtin
 
 MAIN = {"encoding": "pcgpann", "task": "double-pole"}
-CLEAN = 'budget = 100000\n# réglages\n[encoding]\nname = "dense"\nhidden = [4]\n[task]\nname = "double-pole"\nstart_angle = 1\n'
+CLEAN = """budget = 100000
+# réglages
+[encoding]
+name = "dense"
+hidden = [4]
+[task]
+name = "double-pole"
+start_angle = 1
+"""
 
 
 def resolved(*assignments, objects=()):

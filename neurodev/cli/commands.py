@@ -106,7 +106,7 @@ def _watch(evolve: Callable[..., neurodev.RunResult], as_json: bool) -> None:
         raise typer.Exit(INTERRUPTED)
     if result.stop_reason == "non-finite":
         raise neurodev.NeurodevError(
-            "Every recent lifetime produced NaN or infinity. Check the task's and rules' arithmetic."
+            "Every recent evaluation gave NaN or infinity. Check the task's and rules' arithmetic."
         )
 
 

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, redirect_stdout
 from typing import Self
 
@@ -17,7 +18,8 @@ class ProgressDisplay(ExitStack):
     def __init__(self, quiet_stdout: bool) -> None:
         super().__init__()
         self._quiet_stdout, self._due, self._budget = quiet_stdout, 0.0, 0
-        self._show, self._interval = self._log, _LOG_SECONDS
+        self._show: Callable[[str], None] = self._log
+        self._interval = _LOG_SECONDS
 
     def __enter__(self) -> Self:
         if self._quiet_stdout:

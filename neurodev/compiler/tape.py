@@ -81,7 +81,7 @@ class Value:
         return self.tape.real(other) % self
 
     def __mod__(self, other: Any) -> "Value":
-        return self - (self // other) * other
+        return self.tape.apply("sub", self, (self // other) * other)
 
     def __pow__(self, exponent: Any) -> "Value":
         if isinstance(exponent, Value) or exponent != int(exponent) or exponent < 1:

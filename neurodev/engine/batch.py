@@ -1,4 +1,4 @@
-"""A batch of lifetimes as the kernels take it. They trust their arguments, so it is checked here."""
+"""A batch of lifetimes as the kernels take it. They trust it, so it is checked here."""
 
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ class Batch(NamedTuple):
     keys: Array  # (genomes,): the root of each genome's random streams
     cases: Array  # (cases, numbers)
     frozen_from: Array  # (rules,): the step at which each rule stops acting
+    order: Array  # (lifetimes,): the order in which they take lanes
     outcomes: Array  # (lifetimes,) OUTCOME records
     scores: Array  # (lifetimes, fitness + counters + behaviour)
     tallies: Array  # (lifetimes, tally)

@@ -69,4 +69,4 @@ def _settings_record(rule: StructuralRule) -> Array:
 def _record_type(items: Sequence[Gene | Trace], chart: Chart) -> np.dtype[Any]:
     neurons, synapses = len(chart.neurons), len(chart.synapses)
     shapes = {"network": (), "neuron": (neurons,), "synapse": (synapses,), "pair": (neurons,) * 2}
-    return np.dtype([(item.name, "f8", shapes[item.scope]) for item in items] or [("_", "f8")])
+    return np.dtype([(item.name, "f8", shapes[item.scope]) for item in items] or [("_", "f8", ())])

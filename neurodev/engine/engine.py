@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -13,15 +14,16 @@ from neurodev.compiler.jit import compile_function
 from neurodev.editing import REFUSED
 from neurodev.engine.batch import Batch, checked, of_any_strides
 from neurodev.engine.lanes import IDLE, LIFETIME, OUTCOME
-from neurodev.engine.lifetimes import run_lanes
+from neurodev.engine.lifetimes import count_live, run_lanes
 from neurodev.engine.model import Model, draw_blueprint
 from neurodev.engine.results import Lifetimes
-from neurodev.engine.workshop import Workshop
+from neurodev.engine.workshop import Bench, Workshop
 from neurodev.network import Array, Networks
 
 _NEVER = np.iinfo(np.int64).max
 _SLICE_SECONDS = 0.1  # between returns to Python, where Ctrl-C is noticed
 _THREAD_SECONDS = 0.001  # the least work that is worth a thread
+_SORTING_SECONDS = 2e-5  # the least cost of an evaluation that is worth sorting by size
 
 
 class Engine:
@@ -31,7 +33,7 @@ class Engine:
         self.model, self.case_size, self._workers, self._trace = model, case_size, workers, trace
         self._workshop = Workshop(model, case_size, trace)
         self._blueprint = draw_blueprint(model.task, model.rules, model.settings)
-        self._run_lanes: Callable[..., int] | None = None
+        self._kernels: dict[Callable[..., Any], Callable[..., Any]] = {}
         self._fuel = 1024  # steps in a slice of time, adjusted as the engine learns their cost
         self._seconds_per_lifetime = 0.0
 
@@ -54,6 +56,7 @@ class Engine:
             keys=np.ascontiguousarray(keys, np.int64),
             cases=np.ascontiguousarray(cases, np.float64).reshape(len(cases), self.case_size),
             frozen_from=np.array(freezes, np.int64),
+            order=np.arange(count, dtype=np.int64),
             outcomes=np.zeros(count, OUTCOME),
             scores=np.zeros((count, 1 + len(shape.counters) + shape.descriptors)),
             tallies=np.zeros((count, REFUSED + 1), np.int64),
@@ -68,6 +71,7 @@ class Engine:
         worthwhile = int(count * self._seconds_per_lifetime / _THREAD_SECONDS)
         threads = max(1, min(self._workers, count // self._workshop.widths[0], worthwhile))
         began, stop = time.perf_counter(), threading.Event()
+        self._sort_by_size(batch, threads)
         if threads == 1:
             self._work(0, batch, 0, count, stop)
         else:
@@ -84,23 +88,38 @@ class Engine:
                     stop.set()
         self._seconds_per_lifetime = (time.perf_counter() - began) * threads / count
 
+    def _sort_by_size(self, batch: Batch, threads: int) -> None:
+        """Lanes with their own wiring all pay for the largest, so let like run beside like."""
+        width, genomes = self._workshop.widths[0], len(batch.keys)
+        cheap = self._seconds_per_lifetime * len(batch.cases) < _SORTING_SECONDS
+        if self._workshop.chart.book.all_live or genomes < 4 * width or cheap:
+            return
+        counts = np.zeros(genomes, np.int64)
+        self._call(count_live, self._workshop.bench(0, width), batch, counts)
+        order = np.argsort(counts.repeat(len(batch.cases)), kind="stable")
+        batch.order[:] = np.concatenate([order[thread::threads] for thread in range(threads)])
+
     def _work(self, thread: int, batch: Batch, first: int, end: int, stop: threading.Event) -> None:
-        """Run lifetimes first to end - 1, in ever narrower lanes as they run out."""
+        """Run `batch.order[first:end]`, in ever narrower lanes as the lifetimes run out."""
         queue, left, wider = np.array([first, end], np.int64), end - first, None
         for width, few in pairwise([*self._workshop.widths, 0]):
             if left <= few:
                 continue
-            lanes, machine = self._workshop.bench(thread, width)
-            lanes.words[LIFETIME] = IDLE
+            bench = self._workshop.bench(thread, width)
+            bench.lanes.words[LIFETIME] = IDLE
             if wider is not None:
-                wider.move_to(lanes)
-            wider, equipment = lanes, (self._workshop.chart, machine, lanes)
-            if self._run_lanes is None:
-                examples = [*equipment, of_any_strides(batch), queue, 0, 0]
-                self._run_lanes = compile_function(run_lanes, examples, trusted=True).call
+                wider.lanes.move_to(bench.lanes)
+            wider = bench
             while left > few and not stop.is_set():
                 began, fuel = time.perf_counter(), self._fuel
-                left = self._run_lanes(*equipment, batch, queue, fuel, few)
+                left = self._call(run_lanes, bench, batch, queue, fuel, few)
                 if left > few:
                     slow = time.perf_counter() - began > _SLICE_SECONDS
                     self._fuel = max(1, fuel // 2) if slow else fuel * 2
+
+    def _call(self, kernel: Callable[..., Any], bench: Bench, batch: Batch, *more: Any) -> Any:
+        equipment = self._workshop.chart, bench.machine, bench.lanes
+        if kernel not in self._kernels:
+            examples = [*equipment, of_any_strides(batch), *more]
+            self._kernels[kernel] = compile_function(kernel, examples, trusted=True).call
+        return self._kernels[kernel](*equipment, batch, *more)

@@ -22,6 +22,7 @@ from neurodev.engine.lanes import (
 from neurodev.engine.planning import (
     express_genes,
     give_birth,
+    mark_live,
     plan,
     plan_planes,
     read_back,
@@ -48,7 +49,7 @@ class Machine(NamedTuple):
 def run_lanes(
     chart: Chart, machine: Machine, lanes: Lanes, batch: Batch, queue: Array, fuel: int, few: int
 ) -> int:
-    """Run lifetimes queue[0] to queue[1] - 1 for about `fuel` steps, or until `few` are left.
+    """Run `batch.order[queue[0]:queue[1]]` for about `fuel` steps, or until `few` are left.
 
     Returns how many lanes are busy.
     """
@@ -57,7 +58,7 @@ def run_lanes(
         busy, steps = 0, 1 if len(batch.trace) else fuel
         for lane in range(width):
             if words[LIFETIME, lane] == IDLE and queue[0] < queue[1]:
-                _begin(chart, lanes, lane, batch, queue[0])
+                _begin(chart, lanes, lane, batch, batch.order[queue[0]])
                 queue[0] += 1
             if words[LIFETIME, lane] != IDLE:
                 if words[EVENTS, lane] & RESET_WEIGHTS:
@@ -84,6 +85,16 @@ def run_lanes(
             over = events & (DONE | NON_FINITE) or words[STEP, lane] == chart.book.max_steps
             if over or events >= RESET_WEIGHTS:
                 _attend(chart, machine, lanes, lane, batch, bool(over))
+
+
+def count_live(chart: Chart, machine: Machine, lanes: Lanes, batch: Batch, counts: Array) -> None:
+    """How many neurons each network is born with live. Borrows the idle lane 0."""
+    neurons, synapses, book = lanes.neurons[0], lanes.synapses[0], chart.book
+    for genome in range(len(counts)):
+        give_birth(chart, lanes, 0, batch.networks, genome, Random(machine.draws))
+        mark_live(neurons, synapses, lanes.outputs[0], book.inputs, book.all_live)
+        for n in range(len(neurons)):
+            counts[genome] += neurons[n].live
 
 
 def _begin(chart: Chart, lanes: Lanes, lane: int, batch: Batch, lifetime: int) -> None:

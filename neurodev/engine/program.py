@@ -1,4 +1,4 @@
-"""Recording the program: task, network and rules fused into one loop over the steps of all lanes."""
+"""Recording the program: task, network and rules fused into one loop over all lanes."""
 
 import operator
 from functools import reduce
@@ -17,7 +17,7 @@ from neurodev.streams import Random, key_of, stream_key
 
 
 class Program:
-    """Runs up to `steps` steps, stops early when a lane needs attention, and says how many it ran."""
+    """Runs `steps` steps, or fewer if a lane needs attention, and returns how many it ran."""
 
     def __init__(
         self, model: Model, shape: TaskShape, chart: lanes.Chart, width: int, tile: int, trace: bool

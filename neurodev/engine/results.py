@@ -40,11 +40,11 @@ class Lifetimes(NamedTuple):
         )
 
     def measure(self, name: str) -> Array:
-        """The mean of the fitness or of a counter, by genome. Non-finite lifetimes' counters are 0."""
+        """Each genome's mean fitness or mean counter. A non-finite lifetime's counters are 0."""
         values = self.fitness
         if name != "fitness":
             values = np.where(self.fitness > -np.inf, self.counters[name], 0.0)
-        return values.cumsum(axis=1)[:, -1] / values.shape[1]  # summed in order, in any batch
+        return np.asarray(values.cumsum(axis=1)[:, -1] / values.shape[1])  # in order, in any batch
 
     def changed(self) -> Array:
         """Which lifetimes made an edit, live or silent, or changed a weight."""

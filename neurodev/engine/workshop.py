@@ -7,7 +7,7 @@ import numpy as np
 
 from neurodev.blame import blamed
 from neurodev.compiler.jit import compile_tape, register_bytes
-from neurodev.engine.charting import draw_chart, probe
+from neurodev.engine.charting import declared, draw_chart, probe
 from neurodev.engine.editors import compile_editor
 from neurodev.engine.lanes import Lanes, allocate
 from neurodev.engine.lifetimes import Machine
@@ -89,7 +89,7 @@ def _choose_vectors(model: Model) -> tuple[list[int], int]:
     """
     itemsize = np.dtype(model.settings.precision).itemsize
     register = register_bytes() // itemsize
-    kept = [item for rule in model.synaptic for item in (*rule.genes(), *rule.traces())]
+    kept = [item for rule, item in declared(model) if rule in model.synaptic]
     footprint = model.layout.synapses * itemsize * (1 + sum(i.scope == "synapse" for i in kept))
     # A sum over the network must keep its order, and a teacher addresses single neurons.
     tileable = model.shared_wiring and not (

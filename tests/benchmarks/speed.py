@@ -16,7 +16,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-POLE = "--task double-pole --set task.steps=1000 --set task.angle_limit=1e12 --set task.track_limit=1e12"
+POLE = "--task double-pole --set task.steps=1000"
+POLE += " --set task.angle_limit=1e12 --set task.track_limit=1e12"
 # neurodev's options, its budget, the peer's workload, and the peer's precision if that is fixed.
 THROUGHPUT = {
     "static": (f"--encoding dense --set encoding.hidden=[8] {POLE}", 200_000, "pole", None),
@@ -60,7 +61,7 @@ def throughput(name, peer, rounds):
     options, budget, workload, fixed = THROUGHPUT[name]
     for precision in [fixed] if fixed else ["float64", "float32"]:
         command = f"{options} --search random --keep-going --set engine.precision={precision}"
-        ours(f"{command} --budget 600")  # compiles
+        ours(f"{command} --budget 2000")  # compiles
         pairs, runs = [], []
         for _ in range(rounds):
             theirs = measure([*peer, workload, "--dtype", precision])

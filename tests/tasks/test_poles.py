@@ -28,11 +28,14 @@ def drive(task, forces, angle=0.07):
 @pytest.mark.parametrize(
     ("task", "expected"),
     [
-        (DOUBLE.replace(track_friction=0), [0.005712954, 0.005489299, 0.066349312, 0.088702294, -0.118816993, -1.044320728]),
+        (
+            DOUBLE.replace(track_friction=0),
+            [0.005712954, 0.005489299, 0.066349312, 0.088702294, -0.118816993, -1.044320728],
+        ),
         (DOUBLE, [0.005710875, 0.005453467, 0.066352466, 0.088757548, -0.118781459, -1.043609988]),
         (SINGLE, [0.005708812, 0.005001889, 0.066354995, 0.089421899]),
     ],
-)  # fmt: skip
+)
 def test_five_actions_give_the_known_states(task, expected):
     np.testing.assert_allclose(drive(task, [10, -10, 5, -5, 0.5]), expected, rtol=0, atol=6e-10)
 

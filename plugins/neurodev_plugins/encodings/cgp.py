@@ -75,9 +75,9 @@ class Pcgpann(Cgpann):
 
 
 class _Genes(NamedTuple):
-    """`count` genes that are drawn as `low + span * uniform`, and rounded down if `whole`."""
+    """`size` genes that are drawn as `low + span * uniform`, and rounded down if `whole`."""
 
-    count: int
+    size: int
     low: float
     span: float | Array
     whole: bool = True
@@ -106,10 +106,10 @@ class CgpSpace(GenomeSpace):
             "rule": _Genes(blueprint.rule_gene_count(layout), 0, 1, whole=False),
         }
         self.low, self.span, self.whole = (
-            np.concatenate([np.broadcast_to(getattr(k, field), k.count) for k in kinds.values()])
+            np.concatenate([np.broadcast_to(getattr(k, field), k.size) for k in kinds.values()])
             for field in ("low", "span", "whole")
         )
-        ends = pairwise(accumulate((kind.count for kind in kinds.values()), initial=0))
+        ends = pairwise(accumulate((kind.size for kind in kinds.values()), initial=0))
         self.parts = {name: slice(*bounds) for name, bounds in zip(kinds, ends, strict=True)}
         self.real = np.flatnonzero(~self.whole)
         self.zeros = np.zeros((1, neurons))

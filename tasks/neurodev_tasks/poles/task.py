@@ -116,8 +116,8 @@ class PoleBalancing(Task):
         return Score(fitness, {"balanced": state.upright}, state.motion[::2])
 
     def trace(self, state: State, action: Sequence[Real]) -> Mapping[str, Real]:
-        motion = itertools.zip_longest(COLUMNS, state.motion, fillvalue=0.0)
-        return {**dict(motion), "force": self.push(action[0])}  # type: ignore[dict-item]
+        motion = zip(COLUMNS, (*state.motion, 0.0, 0.0), strict=False)
+        return {**dict(motion), "force": self.push(action[0])}
 
     def cases(self, rng: Generator) -> Array:
         """A case is x, x', theta1 and theta1' at the start."""

@@ -52,6 +52,7 @@ class RunResult:
     fitness: float | None  # the champion's; None if no genome had a finite one
     held_out: float | None  # None too after an interruption
     held_out_description: str
+    plasticity: str  # the rules' names, or "none"
     used_plasticity: bool  # whether a live part of the champion changed during its evaluation
     edits: Edits | None
     weight_change: float

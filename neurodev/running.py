@@ -198,6 +198,7 @@ class _Runner:
             fitness=record.fitness if record else None,
             held_out=held_out,
             held_out_description=self.exam.description,
+            plasticity=self.experiment.plasticity,
             used_plasticity=bool(
                 record and (any(record.edits.live.values()) or record.weight_change)
             ),

@@ -12,6 +12,7 @@ from typing import Any
 
 from neurodev.catalogue import Catalogue, Description, describe
 from neurodev.errors import InputError
+from neurodev.experiment import NO_PLASTICITY
 from neurodev.reports import Edits, ReplayResult, RunResult, RunStart
 
 
@@ -31,7 +32,7 @@ def start_text(start: RunStart) -> Iterator[str]:
         sections = [config.get(name if kind == "plasticity" else kind, {}) for name in names]
         yield _field(kind, " + ".join(map(_with_changes, names, sections)))
     engine = config["engine"]
-    yield _field("engine", f"{engine['precision']}, weights within ±{engine['weight_limit']:g}")
+    yield _field("engine", f"{engine['precision']}, weight limit {engine['weight_limit']:g}")
     spent = f", {start.evaluations:,} already spent" if start.evaluations else ""
     yield _field("run", f"seed {config['seed']}, at most {config['budget']:,} evaluations{spent}")
 
@@ -59,7 +60,7 @@ def run_text(result: RunResult) -> Iterator[str]:
         yield _field("fitness", _number(result.fitness))
     if result.held_out is not None:
         yield _field("held out", f"{_number(result.held_out)} ({result.held_out_description})")
-    if result.edits is not None:
+    if result.edits is not None and result.plasticity != NO_PLASTICITY:
         verdict = "used by the champion" if result.used_plasticity else "not used by the champion"
         yield _field("plasticity", f"{verdict}: {_changes(result.edits, result.weight_change)}")
     checks = f", {result.confirmations:,} confirming lifetimes" if result.confirmations else ""
@@ -138,4 +139,4 @@ def _field(label: str, text: str) -> str:
 
 def _wrapped(lead: str, text: str) -> str:
     width = max(60, min(100, shutil.get_terminal_size().columns))
-    return textwrap.fill(text, width, initial_indent=lead, subsequent_indent=" " * len(lead))
+    return textwrap.TextWrapper(width, lead, " " * len(lead), break_on_hyphens=False).fill(text)

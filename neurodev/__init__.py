@@ -9,6 +9,7 @@ from neurodev.contracts.encoding import Blueprint, Encoding, Genomes, GenomeSpac
 from neurodev.contracts.rule import (
     Change,
     Gene,
+    GeneScope,
     Moment,
     Needs,
     Reduction,
@@ -45,6 +46,7 @@ __all__ = [
     "Encoding",
     "Exam",
     "Gene",
+    "GeneScope",
     "Generation",
     "GenomeSpace",
     "Genomes",

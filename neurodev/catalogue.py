@@ -67,7 +67,7 @@ def _of_entry(entry: Entry) -> Description:
 
 def _description(group: Settings, name: str, kind: str, package: str, section: str) -> Description:
     summary, _, details = inspect.cleandoc(type(group).__doc__ or "").partition("\n\n")
-    defaults = group.model_dump(mode="json")
+    defaults = group.spelled_out()
     settings = [
         SettingInfo(f"{section}.{key}", defaults[key], _allowed(field), field.description or "")
         for key, field in type(group).model_fields.items()

@@ -54,6 +54,7 @@ class Experiment:
 
     @property
     def components(self) -> list[Component]:
+        """Those that were named, without those that they wrap."""
         return [self.encoding, *self.rules, self.task, self.search]
 
     @property
@@ -64,9 +65,10 @@ class Experiment:
         """Every setting spelled out, in a form that `resolve` takes back."""
         config: Config = {**self.run.model_dump(), "plasticity": self.plasticity}
         for component in self.components:
-            values = component.model_dump(mode="json")
+            values = component.spelled_out()
             named = values if isinstance(component, Rule) else {"name": component.name, **values}
             config[section_of(component)] = named
+            config |= {normal_name(c.name): c.spelled_out() for c in component.family()[1:]}
         return config | {"engine": self.engine.model_dump()}
 
 
@@ -106,7 +108,9 @@ def configure(base: S, section: str, values: Mapping[str, Any]) -> S:
             raise unknown(f"value of {prefix}{key}", str(problem["input"]), choices) from None
         reason = problem["msg"].removeprefix("Value error, ").replace("a valid tuple", "a [list]")
         reason = reason.replace("Input should", "it should").replace("Tuple should", "it should")
-        raise InputError(f"{prefix}{key} cannot be {values.get(key)!r}: {reason}.") from None
+        raise InputError(
+            f"{prefix}{key} cannot be {getattr(values.get(key), 'name', values.get(key))!r}: {reason}."
+        ) from None
 
 
 class _Resolver:
@@ -114,7 +118,7 @@ class _Resolver:
 
     def __init__(self, config: Config, objects: Sequence[Component]) -> None:
         self.unused = {name: value for name, value in config.items() if name != "plasticity"}
-        self.objects = objects
+        self.objects = [member for each in objects for member in each.family()]
         self.sections: dict[str, type[Settings]] = {"engine": EngineSettings}
         self.preset = self.unused.pop("preset", None)
         self.presets_on_offer: set[str] = set()
@@ -132,7 +136,9 @@ class _Resolver:
         if name is None:
             choices = ", ".join(registry().names(kind))
             raise InputError(f"Which {kind}? Give --{kind} with one of: {choices}.")
-        return self.configured(registry().find(str(name), kind, self.objects).component, values)
+        return self.configured(
+            registry().find(str(name), kind, self.objects).component, kind, values
+        )
 
     def rules(self, plasticity: Any) -> tuple[Rule, ...]:
         if not isinstance(plasticity, str):
@@ -143,10 +149,19 @@ class _Resolver:
         if NO_PLASTICITY in names or len(set(names)) < len(names):
             raise InputError(f"In '{plasticity}', name each rule once, or 'none' alone.")
         found = [registry().find(name, "plasticity", self.objects).component for name in names]
-        return tuple(cast(Rule, self.configured(r, self.section(section_of(r)))) for r in found)
+        return tuple(cast(Rule, self.by_own_name(rule)) for rule in found)
 
-    def configured(self, component: Component, values: dict[str, Any]) -> Component:
-        section, presets = section_of(component), component.presets
+    def by_own_name(self, component: Component) -> Component:
+        """A rule or a wrapped component, configured from the section of its name."""
+        section = normal_name(component.name)
+        if section in self.sections:
+            raise InputError(
+                f"'{section}' is used twice in this run, but has one section of settings."
+            )
+        return self.configured(component, section, self.section(section))
+
+    def configured(self, component: Component, section: str, values: dict[str, Any]) -> Component:
+        presets = component.presets
         self.sections[section] = type(component)
         self.presets_on_offer |= set(presets)
         bundle = presets.get(normal_name(str(self.preset)), {})
@@ -160,6 +175,11 @@ class _Resolver:
                 self.engine_presets[key.removeprefix("engine.")] = value
             else:
                 values.setdefault(key, value)
+        for key, inner in component.wrapped().items():
+            name = normal_name(str(values.get(key, inner.name)))
+            if name != normal_name(inner.name):
+                inner = registry().find(name, inner.kind, self.objects).component
+            values[key] = self.by_own_name(inner)
         return configure(component, section, values)
 
     def engine(self, encoding: Encoding, others: list[Component]) -> EngineSettings:

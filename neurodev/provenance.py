@@ -20,7 +20,8 @@ def changed_components(manifest: Manifest, experiment: Experiment) -> list[str]:
 
 
 def _provenance(experiment: Experiment) -> list[Provenance]:
-    entries = map(registry().entry_of, experiment.components)
+    members = [member for each in experiment.components for member in each.family()]
+    entries = map(registry().entry_of, members)
     return [
         Provenance(each.kind, each.name, package, release, source_digest(type(each))[:16])
         for each, package, release in entries

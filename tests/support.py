@@ -10,7 +10,8 @@ import numpy as np
 
 from neurodev import Interface, Networks, RuleGenes, Score, Step, StructuralRule, Task
 from neurodev.compiler.jit import compile_tape
-from neurodev.compiler.tape import Tape, flatten
+from neurodev.compiler.tape import Tape
+from neurodev.compiler.trees import flatten
 from neurodev.engine.engine import Engine
 from neurodev.engine.model import Model
 from neurodev.engine.settings import EngineSettings

@@ -16,7 +16,8 @@ from neurodev.compiler.cache import cached
 from neurodev.compiler.fingerprint import is_library, loaded_digest, names_used
 from neurodev.compiler.lowering import lower
 from neurodev.compiler.primitives import Primitive
-from neurodev.compiler.tape import INT64, MASK, Tape, Value, flatten
+from neurodev.compiler.tape import INT64, MASK, Tape, Value
+from neurodev.compiler.trees import flatten
 
 CompileError = NumbaError
 _SCALAR_TYPES = {MASK: types.boolean, INT64: types.int64, "float64": types.float64}

@@ -262,18 +262,3 @@ def kind_of(value: Any, precision: str) -> str:
     if isinstance(value, Value):
         return value.kind
     return MASK if isinstance(value, bool | np.bool_) else precision
-
-
-def flatten(tree: Any) -> list[Any]:
-    """The numbers in nested tuples and lists, in order."""
-    if isinstance(tree, tuple | list):
-        return [leaf for branch in tree for leaf in flatten(branch)]
-    return [] if tree is None else [tree]
-
-
-def unflatten(shape: Any, leaves: Iterator[Any]) -> Any:
-    """The inverse of `flatten`: nested like `shape`, holding the next of `leaves`."""
-    if not isinstance(shape, tuple | list):
-        return None if shape is None else next(leaves)
-    branches = [unflatten(branch, leaves) for branch in shape]
-    return type(shape)(*branches) if hasattr(shape, "_fields") else tuple(branches)

@@ -31,6 +31,16 @@ class Settings(BaseModel):
         """A checked copy with these settings changed."""
         return type(self)(**{**dict(self), **settings})
 
+    def spelled_out(self) -> dict[str, Any]:
+        """The settings as a config file holds them: a wrapped component is its name."""
+        wrapped = self.wrapped()
+        plain = self.model_dump(mode="json", exclude=set(wrapped))
+        return {key: wrapped[key].name if key in wrapped else plain[key] for key in dict(self)}
+
+    def wrapped(self) -> dict[str, "Component"]:
+        """The settings that are components themselves. Each has a section under its own name."""
+        return {key: value for key, value in self if isinstance(value, Component)}
+
 
 class Component(Settings):
     """An encoding, rule, task or search. Its fields are its settings; its docstring is its help."""
@@ -41,3 +51,7 @@ class Component(Settings):
     def engine_defaults(self) -> Mapping[str, Any]:
         """Values for `engine` settings that the user leaves out, such as `weight_limit`."""
         return {}
+
+    def family(self) -> list["Component"]:
+        """This component, and all that it wraps."""
+        return [self, *(member for each in self.wrapped().values() for member in each.family())]

@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias, final
 
 from neurodev.contracts.component import Component
 from neurodev.editing import Network
 from neurodev.math import Mask, Real
 from neurodev.streams import Random
+
+GeneScope: TypeAlias = Literal["network", "neuron", "synapse"]
 
 
 class Gene(NamedTuple):
@@ -16,7 +18,7 @@ class Gene(NamedTuple):
     name: str
     low: float
     high: float
-    scope: Literal["network", "neuron", "synapse"] = "network"
+    scope: GeneScope = "network"
     categorical: bool = False  # if so it is a whole number, each from low to high as likely
 
 
@@ -58,15 +60,15 @@ class Synapse(NamedTuple):
     modulation: Real = 0.0  # the summed input from modulatory neurons to the postsynaptic one
     reward: Real = 0.0  # of the last action
     teaching: Real = 0.0  # what `post` should be; `post` itself unless the neuron is an output
-    traces: Any = None  # by name
-    reductions: Any = None  # by name
+    traces: Any = ()  # by name
+    reductions: Any = ()  # by name
 
 
 class Change(NamedTuple):
-    """A change of weight, with new values for traces by name."""
+    """A change of weight, with the new value of each trace, in the order that they are declared."""
 
     weight: Real
-    traces: dict[str, Real]
+    traces: tuple[Real, ...]
 
 
 class Moment(NamedTuple):
@@ -100,6 +102,12 @@ class SynapticRule(Rule):
     @abstractmethod
     def change(self, synapse: Synapse, genes: Any) -> Real | Change:
         """The change of weight: a pure function of numbers, written with `neurodev.math`."""
+
+    @final
+    def propose(self, synapse: Synapse, genes: Any) -> Change:
+        """`change`, always as a Change. A rule that wraps this one calls it."""
+        change = self.change(synapse, genes)
+        return change if isinstance(change, Change) else Change(change, tuple(synapse.traces))
 
 
 class StructuralRule(Rule):

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neurodev.compiler.tape import Tape, flatten, kind_of
+from neurodev.compiler.tape import Tape, kind_of
+from neurodev.compiler.trees import flatten
 from neurodev.contracts.rule import Gene, Rule, SynapticRule, Trace
 from neurodev.contracts.task import Task
 from neurodev.editing import NEURON, SYNAPSE
@@ -98,13 +99,16 @@ def draw_chart(model: Model, shape: TaskShape, tile: int) -> Chart:
     sizes = {"slots_used": layout.neurons, "neuron_at": layout.neurons, "taps": layout.outputs}
     regions |= {name: take(size) for name, size in sizes.items()}
     rows = Rows(**regions, positions_used=taken, links=taken + 1)
+    plastic = settings.birth_weights == "plastic"
+    drawn = settings.birth_weights == "random" or (plastic and model.synaptic)
     book = Rulebook(
         inputs=layout.inputs,
         activations=len(layout.activations),
         slots=slots,
         max_steps=model.task.interface().max_steps,
         weight_limit=float(settings.weight_limit),
-        birth_range=float(settings.birth_range) if settings.birth_weights == "random" else -1.0,
+        birth_range=float(settings.birth_range) if drawn else -1.0,
+        birth_needs_modulation=plastic and all(rule.needs().modulation for rule in model.synaptic),
         birth_stream=key_of("birth weights"),
         shared_wiring=model.shared_wiring,
         all_live=model.shared_wiring or model.needs.dormant_activity,

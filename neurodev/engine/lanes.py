@@ -69,7 +69,8 @@ class Rulebook(NamedTuple):
     slots: int  # rows of a position, when each lane has its own wiring
     max_steps: int
     weight_limit: float
-    birth_range: float  # negative if weights are inherited
+    birth_range: float  # negative if all weights are inherited
+    birth_needs_modulation: bool  # whether only modulated neurons' weights are drawn
     birth_stream: int
     shared_wiring: bool
     all_live: bool

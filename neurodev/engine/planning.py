@@ -13,6 +13,7 @@ from neurodev.engine.lanes import (
     SYNAPSE_SCOPE,
     Chart,
     Lanes,
+    Rulebook,
 )
 from neurodev.network import Array, Networks, RuleGenes
 from neurodev.streams import Random
@@ -48,14 +49,28 @@ def give_birth(
         synapse.source = int(source[developed])
         synapse.on = origin >= 0 and on[developed] != 0
         value = weight[developed]
-        if book.birth_range >= 0 and not neurons[synapse.source].modulatory:
-            value = random.uniform(-book.birth_range, book.birth_range)
         if abs(value) > book.weight_limit:
             value = np.copysign(book.weight_limit, value)
         synapse.weight = synapse.weight_at_birth = value
+    if book.birth_range >= 0:
+        _draw_weights(book, neurons, synapses, random)
 
     for o in range(len(output)):
         lanes.outputs[lane, o] = int(output[o])
+
+
+def _draw_weights(book: Rulebook, neurons: Any, synapses: Any, random: Random) -> None:
+    for n in range(len(neurons)):
+        slots, drawn = (
+            range(neurons[n].first_slot, neurons[n].end_slot),
+            not book.birth_needs_modulation,
+        )
+        for s in slots:
+            drawn |= synapses[s].on & neurons[synapses[s].source].modulatory
+        for s in slots:
+            if drawn and not neurons[synapses[s].source].modulatory:
+                weight = random.uniform(-1.0, 1.0) * min(book.birth_range, book.weight_limit)
+                synapses[s].weight = synapses[s].weight_at_birth = weight
 
 
 def express_genes(chart: Chart, memory: Array, genes: RuleGenes, genome: int) -> None:

@@ -4,7 +4,8 @@ import operator
 from functools import reduce
 from typing import Any
 
-from neurodev.compiler.tape import INT64, Tape, Value, Variable, flatten, unflatten
+from neurodev.compiler.tape import INT64, Tape, Value, Variable
+from neurodev.compiler.trees import flatten, unflatten
 from neurodev.contracts.rule import Moment, Rule
 from neurodev.contracts.task import Step
 from neurodev.engine import lanes

@@ -12,8 +12,10 @@ class EngineSettings(Settings):
     weight_limit: float = setting(
         1.0, "Weights stay within plus and minus this. Components may supply it.", gt=0, le=1e6
     )
-    birth_weights: Literal["inherited", "random"] = setting(
-        "inherited", "Where the weights of synapses from standard neurons come from."
+    birth_weights: Literal["inherited", "plastic", "random"] = setting(
+        "inherited",
+        "Which weights are drawn at birth: none; those that the synaptic rules can change (under "
+        "modulation, those into a modulated neuron); or all from standard neurons.",
     )
     birth_range: float = setting(0.1, "Random birth weights lie within plus and minus this.", ge=0)
     confirm: bool = setting(True, "Whether a solution must repeat its success on fresh lifetimes.")

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from neurodev.compiler.tape import Value, Variable
-from neurodev.contracts.rule import Change, Gene, Reduction, Rule, Synapse, SynapticRule, Trace
+from neurodev.compiler.trees import named_tuple
+from neurodev.contracts.rule import Gene, Reduction, Rule, Synapse, SynapticRule, Trace
 from neurodev.engine.charting import declared
 from neurodev.engine.columns import Columns
 from neurodev.engine.lanes import STANDARD, Chart
@@ -37,15 +37,16 @@ class Updater:
             for (rule, item), plane in zip(declared(model), chart.planes, strict=True)
         }
 
-    def named(self, rule: Rule, items: Sequence[Gene | Trace], **places: Any) -> SimpleNamespace:
+    def named(self, rule: Rule, items: Sequence[Gene | Trace], **places: Any) -> Any:
         """The genes or traces whose scope is in `places`, which gives a rowset and a row."""
-        values = SimpleNamespace()
+        places, values = {"network": (self.reals, 0), **places}, {}
         for item in items:
-            rowset, row = {"network": (self.reals, 0), **places}.get(item.scope, (None, 0))
-            if rowset is not None:
-                first = self.plane_rows[rule.name, type(item), item.name]
-                setattr(values, item.name, rowset.get(first + row))
-        return values
+            if item.scope in places:
+                rowset, row = places[item.scope]
+                values[item.name] = rowset.get(
+                    self.plane_rows[rule.name, type(item), item.name] + row
+                )
+        return named_tuple(values)
 
     def silence(self, lanes: Mask) -> None:
         for position in self.wiring.positions():
@@ -133,15 +134,14 @@ class Updater:
                     name: value for (owner, name), value in reduced.items() if owner == rule.name
                 }
                 synapse = neuron._replace(
-                    pre=pre, weight=weight, traces=traces, reductions=SimpleNamespace(**own)
+                    pre=pre, weight=weight, traces=traces, reductions=named_tuple(own)
                 )
-                change = rule.change(synapse, self.named(rule, rule.genes(), **places))
-                change = change if isinstance(change, Change) else Change(change, {})
                 acting = lesson.acting[rule.name] & plastic
+                change = rule.propose(synapse, self.named(rule, rule.genes(), **places))
                 total = where(acting, total + change.weight, total)
-                for name, value in change.traces.items():
+                for name, old, new in zip(traces._fields, traces, change.traces, strict=True):
                     row = self.plane_rows[rule.name, Trace, name] + slot_row
-                    reals.set(row, where(acting, value, getattr(traces, name)))
+                    reals.set(row, where(acting, new, old))
             reals.set(weight_row, clip(total, -limit, limit))
 
         for slot in site.slots_again():

@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from neurodev.compiler.primitives import primitive
-from neurodev.compiler.tape import INT32, PARAMETERS, Value, Variable, flatten, unflatten
+from neurodev.compiler.tape import INT32, PARAMETERS, Value, Variable
+from neurodev.compiler.trees import flatten, unflatten
 
 Real: TypeAlias = Any
 """A number of one lifetime: a float, or what stands for one in each SIMD lane."""

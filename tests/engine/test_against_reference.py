@@ -48,7 +48,7 @@ class Everything(SynapticRule):
         echo = genes.decay * synapse.traces.echo + synapse.pre * synapse.post
         pull = synapse.weight * (synapse.reductions.norm + synapse.reductions.top)
         push = genes.sign * echo + synapse.modulation + synapse.reward
-        return Change(genes.rate * (push - 0.1 * pull), {"echo": echo})
+        return Change(genes.rate * (push - 0.1 * pull), (echo,))
 
 
 def learn_everything(network, seen, genes, reward, targets):

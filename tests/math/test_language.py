@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from neurodev.compiler.tape import flatten
+from neurodev.compiler.trees import flatten
 from neurodev.math import floor, is_finite, maximum, minimum, put, repeat, sincos, sqrt, take, where
 from support import in_lanes
 

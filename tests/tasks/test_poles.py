@@ -5,7 +5,7 @@ import pytest
 from scipy.integrate import solve_ivp
 
 from neurodev import Activation, Layer, Layout, Random
-from neurodev.compiler.tape import flatten
+from neurodev.compiler.trees import flatten
 from neurodev.config import merge
 from neurodev.experiment import resolve
 from support import builtin, engine_for, in_lanes, static_networks

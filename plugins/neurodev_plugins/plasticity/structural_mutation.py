@@ -9,34 +9,14 @@ from neurodev.math import Mask
 Kind: TypeAlias = Literal["source", "weight", "switch", "activation", "output"]
 
 
-class StructuralMutation(StructuralRule):
-    """An extra output of the network decides when one of its genes mutates at random.
+class GeneMutation(StructuralRule):
+    """Mutates one gene of the running network at each edit. Subclasses say when."""
 
-    Every gene of the chosen kinds is as likely to be hit, those of dormant neurons too. A switch
-    flips, and any other gene is drawn afresh among its legal values. Nothing is inherited.
-    """
-
-    name = "structural-mutation"
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"khan2010": {"threshold": 0.0}}
-
-    strategy: Literal["dev1", "dev2"] = setting(
-        "dev1", "Mutate when the output is above the threshold (dev1), or when it is not (dev2)."
-    )
-    threshold: float = setting(0.6, "Compared with the raw developmental output.")
-    interval: int = setting(1, "Steps from one decision to the next.", ge=1)
     kinds: tuple[Kind, ...] = setting(get_args(Kind), "The genes that may mutate.", min_length=1)
 
     @property
     def mutable(self) -> tuple[bool, ...]:
         return tuple(kind in self.kinds for kind in get_args(Kind))
-
-    def needs(self) -> Needs:
-        return Needs(outputs=1)
-
-    def trigger(self, now: Moment) -> Mask:
-        above = now.outputs[0] > self.threshold
-        deciding = True if self.interval == 1 else now.step % self.interval == 0
-        return (above if self.strategy == "dev1" else ~above) & deciding
 
     def edit(self, network: Network, now: Moment) -> None:
         random, slots = now.random, len(network.synapses)
@@ -58,3 +38,28 @@ class StructuralMutation(StructuralRule):
             network.set_activation(neuron, int(random.below(network.activations)))
         else:
             network.set_output(gene - activations, int(random.below(len(network.neurons))))
+
+
+class StructuralMutation(GeneMutation):
+    """An extra output of the network decides when one of its genes mutates at random.
+
+    Every gene of the chosen kinds is as likely to be hit, those of dormant neurons too. A switch
+    flips, and any other gene is drawn afresh among its legal values. Nothing is inherited.
+    """
+
+    name = "structural-mutation"
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"khan2010": {"threshold": 0.0}}
+
+    strategy: Literal["dev1", "dev2"] = setting(
+        "dev1", "Mutate when the output is above the threshold (dev1), or when it is not (dev2)."
+    )
+    threshold: float = setting(0.6, "Compared with the raw developmental output.")
+    interval: int = setting(1, "Steps from one decision to the next.", ge=1)
+
+    def needs(self) -> Needs:
+        return Needs(outputs=1)
+
+    def trigger(self, now: Moment) -> Mask:
+        above = now.outputs[0] > self.threshold
+        deciding = True if self.interval == 1 else now.step % self.interval == 0
+        return (above if self.strategy == "dev1" else ~above) & deciding

@@ -1,0 +1,194 @@
+"""A graph written out directly, which mutation grows and prunes."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from neurodev import (
+    Array,
+    Blueprint,
+    Encoding,
+    Genomes,
+    GenomeSpace,
+    Layer,
+    Layout,
+    Networks,
+    setting,
+)
+from neurodev_plugins.encodings.activations import ActivationName, activations
+
+
+class Direct(Encoding):
+    """A graph whose neurons and synapses are added and removed by mutation.
+
+    Hidden neurons fire in a fixed order, and then the outputs. When a rule asks for modulation, a
+    new hidden neuron is modulatory half the time.
+    """
+
+    name = "direct"
+    default_search = "ga"
+
+    max_hidden: int = setting(8, "The most hidden neurons.", ge=1, le=500)
+    initial_hidden: int = setting(2, "Hidden neurons of the first genomes.", ge=0)
+    density: float = setting(
+        0.5, "Share of a new neuron's possible synapses that it gets.", ge=0, le=1
+    )
+    recurrent: bool = setting(True, "Whether a neuron may read itself and later neurons.")
+    activation: ActivationName = setting("tanh", "Of every neuron, the outputs too.")
+    add_neuron: float = setting(0.04, "Chance in each mutation.", ge=0, le=1)
+    remove_neuron: float = setting(0.04, "Chance in each mutation.", ge=0, le=1)
+    add_synapse: float = setting(0.2, "Chance in each mutation.", ge=0, le=1)
+    remove_synapse: float = setting(0.2, "Chance in each mutation.", ge=0, le=1)
+    nudge_rate: float = setting(
+        0.1, "Chance that a weight, bias or rule gene is nudged.", ge=0, le=1
+    )
+    nudge_size: float = setting(
+        0.1, "Standard deviation of a nudge, as a share of the gene's range.", ge=0, le=1
+    )
+    power: float = 3.0
+    bias: float = 1.0
+    rule_power: float = 1.0
+    out_density: float = 0.5
+    sync: bool = False
+
+    def engine_defaults(self) -> Mapping[str, Any]:
+        return {"weight_limit": 10.0}
+
+    def space(self, blueprint: Blueprint) -> GenomeSpace:
+        return DirectSpace(self, blueprint)
+
+
+class _Graph(NamedTuple):
+    """Views of a batch of genomes. Targets are the hidden neurons and then the outputs."""
+
+    present: Array  # (genomes, neurons): always 1 for inputs and outputs
+    modulatory: Array  # (genomes, targets)
+    on: Array  # (genomes, targets, neurons)
+    weight: Array  # (genomes, targets, neurons); this and what follows lie in [0, 1]
+    bias: Array  # (genomes, targets)
+    rule_genes: Array
+
+
+class DirectSpace(GenomeSpace):
+    """Each target has one slot for every neuron that it could read."""
+
+    def __init__(self, settings: Direct, blueprint: Blueprint) -> None:
+        self.settings, self.blueprint = settings, blueprint
+        inputs, hidden = blueprint.inputs, settings.max_hidden
+        self.targets = hidden + blueprint.outputs
+        self.neurons = neurons = inputs + self.targets
+        sizes = [*([hidden] if settings.sync else [1] * hidden), blueprint.outputs]
+        starts = np.cumsum([inputs, *sizes[:-1]])
+        stops = [neurons if settings.recurrent else int(start) for start in starts]
+        layers = tuple(
+            Layer(size, neurons, range(stop)) for size, stop in zip(sizes, stops, strict=True)
+        )
+        self.layout = Layout(inputs, blueprint.outputs, layers, activations([settings.activation]))
+        self.legal = np.arange(neurons) < self.layout.per_neuron(stops)[:, None]
+        self.sources = (np.arange(neurons) * self.legal).reshape(1, -1).astype(float)
+        self.hidden = slice(inputs, inputs + hidden)
+        slots = self.layout.synapses
+        self.cuts = np.cumsum([neurons, self.targets, slots, slots, self.targets])
+        self.reals = slice(self.cuts[2], None)
+        self.length = self.cuts[-1] + blueprint.rule_gene_count(self.layout)
+
+    def sample(self, count: int, rng: Generator) -> Genomes:
+        genomes = rng.random((count, self.length))
+        graph, settings = self._graph(genomes), self.settings
+        graph.present[:] = 1
+        graph.present[:, self.hidden] = np.arange(settings.max_hidden) < settings.initial_hidden
+        graph.modulatory[:] = (graph.modulatory < 0.5) & self.blueprint.modulation
+        graph.modulatory[:, settings.max_hidden :] = 0
+        graph.on[:] = (graph.on < settings.density) & self._possible(graph)
+        return genomes
+
+    def mutate(self, genomes: Genomes, rng: Generator) -> Genomes:
+        children, settings = genomes.copy(), self.settings
+        reals = children[:, self.reals]
+        nudged = np.nonzero(rng.random(reals.shape) < settings.nudge_rate)
+        reals[nudged] = rng.normal(reals[nudged], settings.nudge_size).clip(0, 1)
+
+        graph = self._graph(children)
+        who, which = _pick(graph.present[:, self.hidden] == 1, settings.remove_neuron, rng)
+        graph.present[who, self.hidden.start + which] = 0
+        who, which = _pick(graph.present[:, self.hidden] == 0, settings.add_neuron, rng)
+        graph.present[who, self.hidden.start + which] = 1
+        self._wire_up(graph, who, which, rng)
+        possible = self._possible(graph)
+        graph.on[:] *= possible
+
+        who, *slot = _pick(graph.on == 1, settings.remove_synapse, rng)
+        graph.on[who, *slot] = 0
+        who, *slot = _pick(possible & (graph.on == 0), settings.add_synapse, rng)
+        graph.on[who, *slot], graph.weight[who, *slot] = 1, rng.random(len(who))
+        return children
+
+    def cross(self, mothers: Genomes, fathers: Genomes, rng: Generator) -> Genomes:
+        """Each neuron comes from one parent, with its type, bias and incoming synapses."""
+        children = mothers.copy()
+        child, father = self._graph(children), self._graph(fathers)
+        taken = (rng.random(child.bias.shape) < 0.5) & (father.present[:, -self.targets :] == 1)
+        child.present[:, -self.targets :][taken] = 1
+        for mine, his in zip(child[1:5], father[1:5], strict=True):
+            mine[taken] = his[taken]
+        np.copyto(
+            child.rule_genes, father.rule_genes, where=rng.random(child.rule_genes.shape) < 0.5
+        )
+        child.on[:] *= self._possible(child)
+        return children
+
+    def develop(self, genomes: Genomes) -> Networks:
+        graph, count = self._graph(genomes), len(genomes)
+        return Networks(
+            source=self.sources,
+            weight=self._signed(graph.weight).reshape(count, -1),
+            on=graph.on.reshape(count, -1),
+            bias=self._signed(graph.bias) * self.settings.bias,
+            activation=np.zeros((1, self.targets)),
+            modulatory=graph.modulatory,
+            output=np.arange(self.hidden.stop, self.neurons)[None],
+            genes=self.blueprint.rule_genes(
+                self.layout,
+                0.5 + 0.5 * self._pow(2 * graph.rule_genes - 1, self.settings.rule_power),
+            ),
+        )
+
+    def _pow(self, x, p):
+        return x if p == 1 else x * abs(x) if p == 2 else x * x * x
+
+    def _signed(self, genes: Array) -> Array:
+        """Cubing makes most weights small and lets a few be decisive."""
+        centred = 2 * genes - 1
+        return self.blueprint.weight_limit * self._pow(centred, self.settings.power)
+
+    def _graph(self, genomes: Genomes) -> _Graph:
+        present, modulatory, on, weight, bias, rule_genes = np.split(genomes, self.cuts, axis=1)
+        square = len(genomes), self.targets, self.neurons
+        return _Graph(
+            present, modulatory, on.reshape(square), weight.reshape(square), bias, rule_genes
+        )
+
+    def _possible(self, graph: _Graph) -> Array:
+        """The slots that join two present neurons legally."""
+        present = graph.present == 1
+        return np.asarray(self.legal & present[:, None, :] & present[:, -self.targets :, None])
+
+    def _wire_up(self, graph: _Graph, who: Array, which: Array, rng: Generator) -> None:
+        """Give new hidden neurons a type, and random synapses in and out."""
+        settings, count, source = self.settings, len(who), self.hidden.start + which
+        graph.modulatory[who, which] = (rng.random(count) < 0.5) & self.blueprint.modulation
+        graph.bias[who, which] = rng.random(count)
+        graph.on[who, which] = rng.random((count, self.neurons)) < settings.density
+        graph.weight[who, which] = rng.random((count, self.neurons))
+        graph.on[who, :, source] = rng.random((count, self.targets)) < settings.out_density
+        graph.weight[who, :, source] = rng.random((count, self.targets))
+
+
+def _pick(allowed: Array, chance: float, rng: Generator) -> tuple[Array, ...]:
+    """With this chance, one of each genome's allowed places: the genomes, then the indices."""
+    flat = allowed.reshape(len(allowed), -1)
+    (who,) = np.nonzero((rng.random(len(flat)) < chance) & flat.any(axis=1))
+    place = np.where(flat[who], rng.random((len(who), flat.shape[1])), -1).argmax(axis=1)
+    return who, *np.unravel_index(place, allowed.shape[1:])

@@ -1,0 +1,147 @@
+"""T-mazes in which the large reward moves, after Soltoggio et al. (2008)."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from neurodev import Array, Exam, Goal, Interface, Random, Score, Step, Task, setting
+from neurodev.math import Mask, Real, floor, where
+
+HIGH_REWARD, LOW_REWARD, CRASH, LOST = 1.0, 0.2, -0.4, -0.3
+TURN = 1 / 3  # an output below -TURN turns left, and one above TURN turns right
+PHASE, JITTER = 50, 15  # the reward moves every PHASE trials, give or take JITTER
+
+
+class Tally(NamedTuple):
+    crashes: Real = 0.0
+    homing_failures: Real = 0.0
+    right_choices: Real = 0.0
+
+
+class State(NamedTuple):
+    """A walk is a row of places: home, corridor, junction, corridor, ..., end, and back again."""
+
+    place: Real
+    turns: Real  # those not yet undone, as binary digits: left 0, right 1. At an end, its number.
+    shown: Real  # the reward input
+    trial: Real
+    high_end: Real
+    next_move: Real  # the trial before which the reward moves
+    tally: Tally
+
+
+class Maze(Task):
+    junctions: ClassVar[int]  # on the way out
+    target_share: ClassVar[float] = 0.95  # of a high reward in every trial
+
+    trials: int
+    homing: bool = setting(True, "Whether the agent must walk back home after each reward.")
+    moving: bool = setting(True, "Whether the high reward moves during a lifetime.")
+    noise: float = setting(0.01, "Each input but the bias is off by up to this, either way.", ge=0)
+    updates: int = setting(3, "Of the network, in each step.", ge=1, le=100)
+    lifetimes: int = setting(2, "In one evaluation.", ge=1, le=10_000)
+
+    @property
+    def end(self) -> int:
+        """The place of the maze's ends."""
+        return 2 * self.junctions + 2
+
+    @property
+    def last(self) -> int:
+        return 2 * self.end if self.homing else self.end
+
+    def interface(self) -> Interface:
+        return Interface(5, 1, max_steps=self.trials * (self.last + 1), updates=self.updates)
+
+    def start(self, case: Sequence[Real], random: Random) -> State:
+        high_end = random.below(2**self.junctions)
+        return State(0.0, 0.0, 0.0, 0.0, high_end, _jittered(PHASE, random), Tally())
+
+    def observe(self, state: State, random: Random) -> Sequence[Real]:
+        """Home, junction, maze end, reward, bias."""
+        senses = *self._surroundings(state.place), state.shown
+        return [*(sense + random.uniform(-self.noise, self.noise) for sense in senses), 1.0]
+
+    def step(self, state: State, action: Sequence[Real], random: Random) -> Step:
+        _, junction, at_end = self._surroundings(state.place)
+        turning, right, outward = abs(action[0]) > TURN, action[0] > 0, state.place < self.end
+        crashed = ~at_end & (turning ^ junction)
+        # The way home mirrors the last turn that has not been undone.
+        earlier = floor(0.5 * state.turns)
+        lost = junction & turning & ~outward & ~(right ^ (state.turns > 2 * earlier))
+        turns = where(junction, where(outward, 2 * state.turns + right, earlier), state.turns)
+
+        arrived = (state.place == self.end - 1) & ~crashed
+        found = arrived & (turns == state.high_end)
+        shown = where(found, HIGH_REWARD, where(arrived, LOW_REWARD, 0.0))
+        reward = where(crashed, CRASH, where(lost, LOST, shown))
+        events = zip(state.tally, (crashed, lost, found), strict=True)
+        tally = Tally(*(count + where(happened, 1.0, 0.0) for count, happened in events))
+
+        walking = state._replace(place=state.place + 1, turns=turns, shown=shown, tally=tally)
+        over = crashed | lost | (state.place == self.last)
+        after = where(over, self._next_trial(walking, random), walking)
+        return Step(after, reward, done=after.trial >= self.trials, trial_over=over)
+
+    def _surroundings(self, place: Real) -> tuple[Mask, Mask, Mask]:
+        home, at_end = (place == 0) | (place == 2 * self.end), place == self.end
+        return home, (floor(0.5 * place) == 0.5 * place) & ~home & ~at_end, at_end
+
+    def _next_trial(self, state: State, random: Random) -> State:
+        state = state._replace(place=0.0, turns=0.0, shown=0.0, trial=state.trial + 1)
+        if not self.moving:
+            return state
+        phase = floor(state.next_move * (1 / PHASE) + 0.5)
+        moved = state._replace(
+            high_end=self._new_end(state.high_end, random),
+            next_move=_jittered(PHASE * (phase + 1), random),
+        )
+        return where((state.trial == state.next_move) & (PHASE * phase < self.trials), moved, state)
+
+    def _new_end(self, old: Real, random: Random) -> Real:
+        """With two ends the reward changes sides. With more it is drawn afresh, and may stay."""
+        return 1 - old if self.junctions == 1 else random.below(2**self.junctions)
+
+    def score(self, state: State, total_reward: Real) -> Score:
+        return Score(total_reward, state.tally._asdict(), state.tally)
+
+    def trace(self, state: State, action: Sequence[Real]) -> Mapping[str, Real]:
+        columns = {name: getattr(state, name) for name in ("trial", "place", "turns", "high_end")}
+        return {**columns, "reward_shown": state.shown, "action": action[0]}
+
+    def cases(self, rng: Generator) -> Array:
+        return np.zeros((self.lifetimes, 0))
+
+    def goal(self, cases: Array) -> Goal:
+        target = self.target_share * self.trials
+        return Goal(target, Exam(self, np.zeros((100, 0)), "mean of 100 lifetimes"), target)
+
+
+def _jittered(trial: Real, random: Random) -> Real:
+    return trial - JITTER + random.below(2 * JITTER + 1)
+
+
+class TMaze(Maze):
+    """Find which of two ends holds the large reward, and find it again when it moves.
+
+    An ideal learner expects 98.8, and an agent that always visits one end 60. Solved at 95.
+    """
+
+    name = "t-maze"
+    junctions = 1
+
+    trials: int = setting(100, "In a lifetime.", ge=1, le=100_000)
+
+
+class DoubleTMaze(Maze):
+    """The T-maze with two junctions on the way out, four ends, and three moves of the reward.
+
+    An ideal learner expects 195.2, and an agent that always visits one end 80. Solved at 190.
+    """
+
+    name = "double-t-maze"
+    junctions = 2
+
+    trials: int = setting(200, "In a lifetime.", ge=1, le=100_000)

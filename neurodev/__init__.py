@@ -3,9 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from neurodev.authoring.findings import Conformance
+from neurodev.authoring.scaffold import new_plugin
 from neurodev.catalogue import Catalogue, Description, describe, list_components
+from neurodev.compiler.paths import SlowPathWarning
 from neurodev.contracts.component import setting
 from neurodev.contracts.encoding import Blueprint, Encoding, Genomes, GenomeSpace
+from neurodev.contracts.python_task import PythonTask, World
 from neurodev.contracts.rule import (
     Change,
     Gene,
@@ -30,6 +34,7 @@ from neurodev.reports import Edits, Generation, Interrupted, ReplayResult, RunRe
 from neurodev.streams import Random
 
 if TYPE_CHECKING:
+    from neurodev.authoring.conformance import assert_conforms, check_plugin
     from neurodev.replaying import replay
     from neurodev.running import resume, run
 
@@ -41,6 +46,7 @@ __all__ = [
     "Blueprint",
     "Catalogue",
     "Change",
+    "Conformance",
     "Description",
     "Edits",
     "Encoding",
@@ -63,6 +69,7 @@ __all__ = [
     "NeurodevError",
     "Outcomes",
     "PluginError",
+    "PythonTask",
     "Random",
     "Reduction",
     "ReplayResult",
@@ -73,15 +80,20 @@ __all__ = [
     "Score",
     "Search",
     "SearchState",
+    "SlowPathWarning",
     "Step",
     "StructuralRule",
     "Synapse",
     "SynapticRule",
     "Task",
     "Trace",
+    "World",
+    "assert_conforms",
+    "check_plugin",
     "describe",
     "hookimpl",
     "list_components",
+    "new_plugin",
     "register_plugin",
     "replay",
     "resume",
@@ -90,7 +102,13 @@ __all__ = [
 ]
 
 # These load numba, which `neurodev list` and `--help` should not wait for.
-_LAZY = {"run": "running", "resume": "running", "replay": "replaying"}
+_LAZY = {
+    "run": "running",
+    "resume": "running",
+    "replay": "replaying",
+    "assert_conforms": "authoring.conformance",
+    "check_plugin": "authoring.conformance",
+}
 
 
 def __getattr__(name: str) -> Any:

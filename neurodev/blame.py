@@ -4,8 +4,10 @@ import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from neurodev.compiler.fingerprint import is_library
+from neurodev.compiler.tape import NotTraceable
 from neurodev.errors import NeurodevError, PluginError
 
 _PLUMBING = ("llvmlite", "pluggy", "pydantic_core")
@@ -19,10 +21,11 @@ def explain(error: BaseException) -> str:
     for frame, line in traceback.walk_tb(error.__traceback__):
         module = frame.f_globals.get("__name__", "")
         if not is_library(module) and not module.startswith(_PLUMBING):
-            place = f" ({frame.f_code.co_filename}, line {line})"
-    if location := getattr(error, "loc", None):  # numba's errors know the line they are about
-        place = f" ({location.filename}, line {location.line})"
-    return f"{type(error).__name__}: {message}{place}"
+            place = f" (in {module.partition('.')[0]}: {frame.f_code.co_filename}, line {line})"
+    if places := re.findall(r'^File "(.*)", line (\d+):$', str(error), re.MULTILINE):  # numba's
+        place = f" ({Path(places[0][0]).resolve()}, line {places[0][1]})"
+    kind = "" if isinstance(error, NotTraceable) else f"{type(error).__name__}: "
+    return f"{kind}{message}{place}"
 
 
 @contextmanager

@@ -46,13 +46,13 @@ class Evaluator:
     ) -> Lifetimes:
         networks = self.experiment.space.develop(genomes)
         keys = np.arange(root, root + len(genomes))
-        return self._engine(task, cases.shape[1]).run(networks, keys, cases, frozen_from)
+        return self._engine(task, cases[0]).run(networks, keys, cases, frozen_from)
 
-    def _engine(self, task: Task, case_size: int) -> Engine:
+    def _engine(self, task: Task, case: Array) -> Engine:
         for engine in self._engines:
-            if (engine.model.task, engine.case_size) == (task, case_size):
+            if (engine.model.task, engine.case_size) == (task, len(case)):
                 return engine
         experiment = self.experiment
         model = Model(task, experiment.rules, experiment.space.layout, experiment.engine)
-        self._engines.append(Engine(model, case_size, workers=self._workers, trace=self._trace))
+        self._engines.append(Engine(model, case, workers=self._workers, trace=self._trace))
         return self._engines[-1]

@@ -55,7 +55,10 @@ class Evolution:
         counted = solver + 1 if solver is not None and stops else len(genomes)
         whole = not stops and counted == len(asked)
         if whole:
-            search.tell(state, asked, Outcomes(fitness.copy(), lifetimes.behaviour.mean(axis=1)))
+            outcomes = Outcomes(
+                fitness.copy(), lifetimes.behaviour.mean(axis=1), lifetimes.drew.any(axis=1)
+            )
+            search.tell(state, asked, outcomes)
 
         fitness = fitness[:counted]
         finite = fitness[fitness > -math.inf]

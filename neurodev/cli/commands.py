@@ -157,3 +157,28 @@ def describe(
 ) -> None:
     """Show what a component does, with its settings and presets."""
     printing.show(neurodev.describe(name), printing.description_text, as_json)
+
+
+plugin = typer.Typer(help="Write and check your own components.", no_args_is_help=True)
+app.add_typer(plugin, name="plugin")
+
+
+@plugin.command("new")
+def new_plugin(
+    name: Annotated[str, typer.Argument(help="Of the new folder, and of its component.")],
+    kind: Annotated[str, typer.Option(help="synaptic, structural, task, encoding or search.")],
+    as_json: Json = False,
+) -> None:
+    """Write an installable package with one working component and its tests."""
+    printing.show(neurodev.new_plugin(name, kind), printing.scaffold_text, as_json)
+
+
+@plugin.command("check")
+def check_plugin(
+    name: Annotated[str, typer.Argument(help="An installed component.")], as_json: Json = False
+) -> None:
+    """Check that a component keeps its contract, and say how fast a path it gets."""
+    conformance = neurodev.check_plugin(name)
+    printing.show(conformance, printing.conformance_text, as_json)
+    if not conformance.passed:
+        raise typer.Exit(1)

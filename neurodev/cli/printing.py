@@ -10,10 +10,18 @@ from dataclasses import asdict
 from itertools import groupby
 from typing import Any
 
+from neurodev.authoring.findings import Conformance
+from neurodev.authoring.scaffold import Scaffold
 from neurodev.catalogue import Catalogue, Description, describe
 from neurodev.errors import InputError
 from neurodev.experiment import NO_PLASTICITY
 from neurodev.reports import Edits, ReplayResult, RunResult, RunStart
+
+_PATHS = {
+    "lanes": "runs in SIMD lanes, the fastest path",
+    "compiled": "is compiled, and runs for one lifetime at a time",
+    "python": "runs in Python, the slowest path",
+}
 
 
 def show(result: Any, as_text: Callable[[Any], Iterator[str]], as_json: bool) -> None:
@@ -111,6 +119,23 @@ def description_text(description: Description) -> Iterator[str]:
         yield f"\nPresets, for --set {section}.preset=NAME"
     for name, values in description.presets.items():
         yield _wrapped(f"  {name}: ", _assignments(values) or "the defaults")
+
+
+def scaffold_text(scaffold: Scaffold) -> Iterator[str]:
+    yield from (f"wrote {file}" for file in scaffold.files)
+    yield "\nNext:"
+    yield from (f"  {command}" for command in scaffold.next_steps)
+
+
+def conformance_text(conformance: Conformance) -> Iterator[str]:
+    for finding in conformance.findings:
+        detail = f": {finding.problem}" if finding.problem else ""
+        yield f"{'FAILED' if finding.problem else 'ok':<7} {finding.check}{detail}"
+    for method, path in conformance.paths.items():
+        yield f"{method} {_PATHS[path.kind]}" + (
+            f", because of {path.reason}" if path.reason else ""
+        )
+    yield f"{conformance.name} {'conforms' if conformance.passed else 'does not conform'}."
 
 
 def _changes(edits: Edits, weight_change: float) -> str:

@@ -27,6 +27,10 @@ def names_used(code: CodeType) -> list[str]:
     return sorted({*code.co_names}.union(*nested))
 
 
+def closure_of(function: Any) -> list[Any]:
+    return [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
+
+
 def loaded_digest(thing: Any) -> str:
     """Identifies the code as it is in memory, whatever its file says by now: a cache key."""
     return _digest(thing, _bytecode)
@@ -75,9 +79,16 @@ def _digest(root: Any, spell: Callable[[CodeType], str]) -> str:
                 yield from walk({n: vars(thing)[n] for n in names if n in vars(thing)}, names)
         elif isinstance(thing, FunctionType | type):
             yield thing.__name__
-            if not is_library(thing.__module__) and thing not in seen:
+            if thing not in seen:
                 seen.add(thing)
-                yield from walk_class(thing) if isinstance(thing, type) else walk_function(thing)
+                if not is_library(thing.__module__):
+                    yield from (
+                        walk_class(thing) if isinstance(thing, type) else walk_function(thing)
+                    )
+                elif thing.__module__.startswith(
+                    "neurodev."
+                ):  # its closure may hold a plugin's code
+                    yield from walk(closure_of(thing), [])
         else:  # a property, a static method, a jitted or cached function, or some other object
             yield getattr(thing, "__name__", type(thing).__name__)
             yield from walk([getattr(thing, a, None) for a in ("fget", "__wrapped__")], names)
@@ -86,7 +97,7 @@ def _digest(root: Any, spell: Callable[[CodeType], str]) -> str:
         names = names_used(function.__code__)
         yield spell(function.__code__)
         used = {name: function.__globals__[name] for name in names if name in function.__globals__}
-        closure = [cell.cell_contents for cell in function.__closure__ or ()]
+        closure = closure_of(function)
         yield from walk([used, closure, function.__defaults__, function.__kwdefaults__], names)
 
     def walk_class(cls: type) -> Iterator[str]:

@@ -8,18 +8,17 @@ from typing import Any, NamedTuple
 
 import numba
 from numba import types
-from numba.core.errors import NumbaError
+from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, overload_method
 
 from neurodev.compiler.cache import cached
-from neurodev.compiler.fingerprint import is_library, loaded_digest, names_used
+from neurodev.compiler.fingerprint import closure_of, is_library, loaded_digest, names_used
 from neurodev.compiler.lowering import lower
 from neurodev.compiler.primitives import Primitive
 from neurodev.compiler.tape import INT64, MASK, Tape, Value
 from neurodev.compiler.trees import flatten
 
-CompileError = NumbaError
 _SCALAR_TYPES = {MASK: types.boolean, INT64: types.int64, "float64": types.float64}
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -38,20 +37,21 @@ def register_bytes() -> int:
 
 
 def compile_function(
-    function: Callable[..., Any], examples: Sequence[Any], *, trusted: bool = False
+    function: Callable[..., Any], examples: Sequence[Any], *, trusted: bool = False, also: str = ""
 ) -> Kernel:
     """Compile `function`, and each plain function it calls, for arguments like `examples`.
 
     Only `trusted` code goes without bounds checks. It must not allocate arrays.
+    `also` is whatever else decides the code, and cannot be found from the function.
     """
     signature = tuple(map(numba.typeof, examples))
     options = {**_OPTIONS, "boundscheck": not trusted, "_nrt": not trusted}
-    parts = function.__qualname__, loaded_digest([function, _closure(function)]), signature, options
+    parts = function.__qualname__, loaded_digest(function), signature, options
 
     def compile_as(key: str) -> Any:
         return _compile(_Rebinder(key, options).copy(function), signature, options)
 
-    return _kernel(cached(repr(parts), compile_as))
+    return _kernel(cached(repr((parts, also)), compile_as))
 
 
 def compile_tape(tape: Tape, result: Value, examples: Mapping[str, Any]) -> Kernel:
@@ -87,17 +87,16 @@ def compile_tape(tape: Tape, result: Value, examples: Mapping[str, Any]) -> Kern
     return _kernel(cached(repr((tape.digest(), result.place, signature)), compile_as))
 
 
-def _closure(function: Callable[..., Any]) -> list[Any]:
-    return [cell.cell_contents for cell in function.__closure__ or ()]
-
-
 def _compile(function: FunctionType, signature: Any, options: Mapping[str, Any]) -> Any:
     return numba.njit(signature, nogil=True, **options)(function).overloads[signature]
 
 
 def _kernel(compiled: Any) -> Kernel:
-    address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
-    return Kernel(compiled.entry_point, address)
+    return Kernel(compiled.entry_point, address_of(compiled))
+
+
+def address_of(compiled: Any) -> int:
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
 
 
 class _Rebinder:
@@ -114,7 +113,7 @@ class _Rebinder:
         code, scope = function.__code__, function.__globals__
         names = names_used(code)
         used = {name: self.rebind(scope[name], names) for name in names if name in scope}
-        closure = tuple(CellType(self.rebind(value, names)) for value in _closure(function))
+        closure = tuple(CellType(self.rebind(value, names)) for value in closure_of(function))
         # Adopted by this module, cached code loads without importing the one it came from.
         scope = {**used, "__name__": __name__}
         copy = FunctionType(code, scope, None, function.__defaults__, closure)
@@ -180,6 +179,7 @@ def _scalar_form(function: Any) -> Any:
     return scalar
 
 
+@functools.cache
 def allow_methods(cls: type) -> None:
     """Let compiled code call the methods of a NamedTuple class of the kernel."""
     rebinder = _Rebinder(cls.__name__, {**_OPTIONS, "boundscheck": True})
@@ -198,33 +198,20 @@ def allow_methods(cls: type) -> None:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def call_kernel(_: Any, address: Any, packed: Any) -> Any:
-    """Call the kernel at `address`, which takes one tuple and returns an integer.
+    """Call the kernel at `address`, which returns an integer, with the arguments in `packed`.
 
     Kernels that meet this way compile separately, once each, however they are combined.
     """
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         convention = context.call_conv
-        pointer = convention.get_function_type(types.int64, [packed]).as_pointer()
+        pointer = convention.get_function_type(types.int64, list(packed)).as_pointer()
         callee = builder.inttoptr(values[0], pointer)
         status, result = convention.call_function(
-            builder, callee, types.int64, [packed], [values[1]]
+            builder, callee, types.int64, list(packed), cgutils.unpack_tuple(builder, values[1])
         )
         with builder.if_then(status.is_error, likely=False):
             convention.return_status_propagate(builder, status)
         return result
 
     return types.int64(types.int64, packed), generate
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def record_at(_: Any, array: Any, index: Any, dtype: Any) -> Any:
-    """The memory from `array[index]` on, seen as one record of `dtype`."""
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        start = builder.gep(
-            context.make_array(array)(context, builder, values[0]).data, [values[1]]
-        )
-        return builder.bitcast(start, context.get_value_type(dtype.dtype))
-
-    return dtype.dtype(array, types.int64, dtype), generate

@@ -148,6 +148,23 @@ class _Lowering:
             result = builder.insert_element(result, value, _LANE(lane))
         return result
 
+    def lower_call(self, this: Instruction, address: Any, *operands: Any) -> None:
+        """Call a kernel of three integers, the first an array's address, in numba's convention:
+        a place for the result and one for an exception come first, and a status is returned.
+        """
+        builder, word = self.builder, _SCALARS[INT64]
+        result, exception = builder.function.args[:2]
+        arguments = [
+            result,
+            exception,
+            builder.ptrtoint(self.arguments[this.detail], word),
+            *operands,
+        ]
+        signature = ir.FunctionType(_SCALARS[INT32], [argument.type for argument in arguments])
+        status = builder.call(builder.inttoptr(address, signature.as_pointer()), arguments)
+        with builder.if_then(builder.icmp_signed("!=", status, status.type(0)), likely=False):
+            builder.ret(status)
+
     def lower_variable(self, this: Instruction) -> Any:
         with self.builder.goto_entry_block():
             return self.builder.alloca(_type(this.kind, this.width))

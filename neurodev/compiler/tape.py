@@ -59,6 +59,9 @@ class Value:
     __lt__, __le__, __gt__, __ge__ = _binary("<"), _binary("<="), _binary(">"), _binary(">=")
     __eq__, __ne__ = _binary("=="), _binary("!=")  # type: ignore[assignment]
 
+    def __rpow__(self, base: Any) -> "Value":
+        return self.tape.real(base) ** self
+
     def __neg__(self) -> "Value":
         return self.tape.apply("neg", self)
 
@@ -85,17 +88,20 @@ class Value:
 
     def __pow__(self, exponent: Any) -> "Value":
         if isinstance(exponent, Value) or exponent != int(exponent) or exponent < 1:
-            raise NotTraceable("it raises to a power that is not a positive whole number")
+            raise NotTraceable("a power that is not a positive whole number")
         return self if exponent == 1 else self ** (exponent - 1) * self
 
     def __bool__(self) -> NoReturn:
-        raise NotTraceable("it uses if, and, or, not, min or max on a number of the lifetime")
+        raise NotTraceable("if, and, or, not, min or max on a number of the lifetime")
 
     def __float__(self) -> NoReturn:
-        raise NotTraceable("it calls a function from outside neurodev.math")
+        raise NotTraceable("a function from outside neurodev.math")
+
+    def __array__(self, *_: Any, **__: Any) -> NoReturn:
+        raise NotTraceable("a number of the lifetime given to numpy")
 
     def __index__(self) -> NoReturn:
-        raise NotTraceable("it uses a number of the lifetime as an index or an integer")
+        raise NotTraceable("a number of the lifetime used as an index or an integer")
 
     def to(self, kind: str) -> "Value":
         """The same number as another kind."""
@@ -138,6 +144,7 @@ class Tape:
         self.parameters: list[float] = []  # numbers read at run time, so a sweep compiles once
         self._parameter_places: dict[bytes, int] = {}
         self._literal = False
+        self.dispatch: Callable[..., Any] | None = None  # see neurodev.compiler.dispatch
 
     def __enter__(self) -> "Tape":
         self._token = current_tape.set(self)

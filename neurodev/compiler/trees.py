@@ -18,11 +18,13 @@ def flatten(tree: Any) -> list[Any]:
 
 
 def unflatten(shape: Any, leaves: Iterator[Any]) -> Any:
-    """The inverse of `flatten`, nested like `shape`. Lists and arrays come back as tuples."""
+    """The inverse of `flatten`, nested like `shape`. An array comes back as a tuple."""
     if isinstance(shape, dict):
         return {name: unflatten(branch, leaves) for name, branch in shape.items()}
     if isinstance(shape, tuple | list) or (isinstance(shape, np.ndarray) and shape.ndim):
         branches = [unflatten(branch, leaves) for branch in shape]
+        if isinstance(shape, list):
+            return branches
         return type(shape)(*branches) if hasattr(shape, "_fields") else tuple(branches)
     return None if shape is None else next(leaves)
 

@@ -47,6 +47,8 @@ class Component(Settings):
 
     kind: ClassVar[str]
     name: ClassVar[str]
+    interpreted: ClassVar[bool] = False
+    """Whether a rule's or task's methods are to run in Python, with no attempt to compile them."""
 
     def engine_defaults(self) -> Mapping[str, Any]:
         """Values for `engine` settings that the user leaves out, such as `weight_limit`."""

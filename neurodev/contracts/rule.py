@@ -4,8 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, final
 
+from neurodev.compiler.paths import call_method
+from neurodev.compiler.trees import flatten
 from neurodev.contracts.component import Component
 from neurodev.editing import Network
+from neurodev.errors import PluginError
 from neurodev.math import Mask, Real
 from neurodev.streams import Random
 
@@ -101,13 +104,16 @@ class SynapticRule(Rule):
 
     @abstractmethod
     def change(self, synapse: Synapse, genes: Any) -> Real | Change:
-        """The change of weight: a pure function of numbers, written with `neurodev.math`."""
+        """The change of weight, as a pure function of numbers; a Change if the rule has traces."""
 
     @final
     def propose(self, synapse: Synapse, genes: Any) -> Change:
         """`change`, always as a Change. A rule that wraps this one calls it."""
-        change = self.change(synapse, genes)
-        return change if isinstance(change, Change) else Change(change, tuple(synapse.traces))
+        like = Change(0.0, (0.0,) * len(synapse.traces))
+        weight, *traces = flatten(call_method(self.change, synapse, genes, like=like))
+        if len(traces) != len(synapse.traces):
+            raise PluginError(f"change of '{self.name}' must return a Change with every trace.")
+        return Change(weight, tuple(traces))
 
 
 class StructuralRule(Rule):

@@ -20,6 +20,7 @@ class Outcomes(NamedTuple):
 
     fitness: Array  # (genomes,); higher is better, and -inf stands for any non-finite lifetime
     behaviour: Array  # (genomes, descriptors)
+    noisy: Array  # (genomes,): whether chance had a part, so that another evaluation may differ
 
 
 class Search(Component, ABC):

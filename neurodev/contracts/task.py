@@ -1,5 +1,6 @@
 """Tasks own observations, actions, reward, what "solved" means, and the held-out cases."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ class Interface(NamedTuple):
     outputs: int
     max_steps: int  # the engine ends a lifetime here, if the task has not
     updates: int = 1  # of the network, in each step; synapses learn in the last
+    target: float | None = None  # the mean fitness of 100 fresh lifetimes that solves the task
 
 
 class Step(NamedTuple):
@@ -102,9 +104,13 @@ class Task(Component, ABC):
 
     def goal(self, cases: Array) -> Goal | None:
         """What solves the task, given the training cases. With None, no run ends as solved."""
-        return None
+        target = self.interface().target
+        return None if target is None else Goal(target, self._fresh_lifetimes(cases), target)
 
     def held_out(self, cases: Array) -> Exam:
         """The test of a champion, on cases that nothing was selected on."""
-        fresh = np.resize(cases, (100, cases.shape[1]))
-        return Exam(self, fresh, "mean fitness of 100 fresh lifetimes")
+        return self._fresh_lifetimes(cases)
+
+    def _fresh_lifetimes(self, cases: Array) -> Exam:
+        fresh = np.tile(cases, (math.ceil(100 / len(cases)), 1))
+        return Exam(self, fresh, f"mean fitness of {len(fresh)} fresh lifetimes")

@@ -1,54 +1,20 @@
 """Deciding where in the lanes' memory each part of a model goes."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from neurodev.compiler.tape import Tape, kind_of
 from neurodev.compiler.trees import flatten
 from neurodev.contracts.rule import Gene, Rule, SynapticRule, Trace
-from neurodev.contracts.task import Task
 from neurodev.editing import NEURON, SYNAPSE
 from neurodev.engine.lanes import PLANE, SCOPES, Chart, Rows, Rulebook
 from neurodev.engine.model import Model
+from neurodev.engine.probing import TaskShape
 from neurodev.errors import PluginError
 from neurodev.network import Array
-from neurodev.streams import Random, key_of
+from neurodev.streams import key_of
 
 _ROW_PADDING = 64  # regions start on a multiple of this, so one lane's rows make aligned vectors
-
-
-class TaskShape(NamedTuple):
-    """What a task's functions return, found by recording them once."""
-
-    case_size: int
-    state: Any  # an example, for its nesting
-    kinds: list[str]  # of the state's leaves: masks stay masks
-    counters: list[str]
-    descriptors: int
-    trace_columns: list[str]
-
-
-def probe(task: Task, case_size: int, precision: str) -> TaskShape:
-    interface = task.interface()
-    with Tape(precision) as tape:
-        number, random = tape.real(0.0), Random([tape.cast(0, "int64"), 0])
-        first = task.start((number,) * case_size, random)
-        action = (number,) * interface.outputs
-        inputs = len(task.observe(first, random))
-        state = task.step(first, action, random).state
-        score, columns = task.score(state, number), task.trace(state, action)
-    if inputs != interface.inputs:
-        raise PluginError(f"'{task.name}' declares {interface.inputs} inputs but gives {inputs}.")
-    if len(flatten(state)) != len(flatten(first)):
-        raise PluginError(f"The state of '{task.name}' changes its shape between start and step.")
-    pairs = zip(flatten(first), flatten(state), strict=True)
-    kinds = [
-        kind_of(a, precision) if kind_of(a, precision) == kind_of(b, precision) else precision
-        for a, b in pairs
-    ]
-    return TaskShape(case_size, first, kinds, [*score.counters], len(score.behaviour), [*columns])
 
 
 def declared(model: Model) -> Iterator[tuple[Rule, Gene | Trace]]:
@@ -86,12 +52,12 @@ def draw_chart(model: Model, shape: TaskShape, tile: int) -> Chart:
         "zero": 1,
         "carried": slots,
         "case": shape.case_size,
-        "state": len(shape.kinds),
+        "state": len(shape.masks),
         "reward": 1,
         "total_reward": 1,
         "outputs": layout.outputs,
-        "score": 1 + len(shape.counters) + shape.descriptors,
-        "trace": len(shape.trace_columns),
+        "score": len(flatten(shape.score)),
+        "trace": len(shape.trace),
         "reals": 0,
     }
     regions |= {name: take(size) for name, size in sizes.items()}
@@ -105,7 +71,7 @@ def draw_chart(model: Model, shape: TaskShape, tile: int) -> Chart:
         inputs=layout.inputs,
         activations=len(layout.activations),
         slots=slots,
-        max_steps=model.task.interface().max_steps,
+        max_steps=model.max_steps,
         weight_limit=float(settings.weight_limit),
         birth_range=float(settings.birth_range) if drawn else -1.0,
         birth_needs_modulation=plastic and all(rule.needs().modulation for rule in model.synaptic),

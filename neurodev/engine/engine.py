@@ -11,6 +11,8 @@ import numpy as np
 
 from neurodev.blame import blamed
 from neurodev.compiler.jit import compile_function
+from neurodev.compiler.paths import Paths
+from neurodev.compiler.trees import flatten
 from neurodev.editing import REFUSED
 from neurodev.engine.batch import Batch, checked, of_any_strides
 from neurodev.engine.lanes import IDLE, LIFETIME, OUTCOME
@@ -29,13 +31,19 @@ _SORTING_SECONDS = 2e-5  # the least cost of an evaluation that is worth sorting
 class Engine:
     """Runs lifetimes of one model. No result depends on the batch, the width or the workers."""
 
-    def __init__(self, model: Model, case_size: int, *, workers: int = 1, trace: bool = False):
-        self.model, self.case_size, self._workers, self._trace = model, case_size, workers, trace
-        self._workshop = Workshop(model, case_size, trace)
+    def __init__(self, model: Model, case: Array, *, workers: int = 1, trace: bool = False):
+        """`case` is an example of the cases to come."""
+        self.model, self.case_size, self._workers, self._trace = model, len(case), workers, trace
+        self._workshop = Workshop(model, case, trace)
         self._blueprint = draw_blueprint(model.task, model.rules, model.settings)
         self._kernels: dict[Callable[..., Any], Callable[..., Any]] = {}
-        self._fuel = 1024  # steps in a slice of time, adjusted as the engine learns their cost
+        self._fuel = 16  # steps in a slice of time, adjusted as the engine learns their cost
         self._seconds_per_lifetime = 0.0
+
+    @property
+    def paths(self) -> Paths:
+        """The path of each method that has run."""
+        return self._workshop.paths
 
     def run(
         self,
@@ -49,7 +57,7 @@ class Engine:
         `frozen_from` gives, by rule name, the step from which that rule stops acting.
         """
         shape, count = self._workshop.shape, len(keys) * len(cases)
-        trace_shape = self._workshop.chart.book.max_steps, len(shape.trace_columns)
+        trace_shape = self._workshop.chart.book.max_steps, len(shape.trace)
         freezes = [(frozen_from or {}).get(rule.name, _NEVER) for rule in self.model.rules]
         batch = Batch(
             networks=checked(networks, len(keys), self.model.layout, self._blueprint),
@@ -58,7 +66,7 @@ class Engine:
             frozen_from=np.array(freezes, np.int64),
             order=np.arange(count, dtype=np.int64),
             outcomes=np.zeros(count, OUTCOME),
-            scores=np.zeros((count, 1 + len(shape.counters) + shape.descriptors)),
+            scores=np.zeros((count, len(flatten(shape.score)))),
             tallies=np.zeros((count, REFUSED + 1), np.int64),
             trace=np.zeros(trace_shape if self._trace else (0, 0)),
         )
@@ -70,6 +78,8 @@ class Engine:
     def _share_out(self, batch: Batch, count: int) -> None:
         worthwhile = int(count * self._seconds_per_lifetime / _THREAD_SECONDS)
         threads = max(1, min(self._workers, count // self._workshop.widths[0], worthwhile))
+        if threads > 1 and any(path.kind == "python" for path in self.paths.values()):
+            threads = 1  # they would only wait for each other, and users' code expects one
         began, stop = time.perf_counter(), threading.Event()
         self._sort_by_size(batch, threads)
         if threads == 1:

@@ -16,6 +16,7 @@ LIFETIME, KEY, STEP, EVENTS = range(4)
 IDLE = -1  # in the LIFETIME row
 # Bits of the EVENTS row. Structural rule i sets FIRED << i.
 DONE, NON_FINITE, TRIAL_OVER, RESET_WEIGHTS, FIRED = 1, 2, 4, 8, 16
+SIGNALS = 3  # an edit is told the step, the reward and whether a trial ended; then the outputs
 # What a planned synapse feeds.
 ABSENT, STANDARD, MODULATORY = 0.0, 1.0, 2.0
 

@@ -14,6 +14,7 @@ from neurodev.engine.lanes import (
     LIFETIME,
     NON_FINITE,
     RESET_WEIGHTS,
+    SIGNALS,
     STEP,
     TRIAL_OVER,
     Chart,
@@ -39,10 +40,11 @@ class Machine(NamedTuple):
 
     program: int  # a kernel's address
     parameters: Array
-    editors: Array  # for each structural rule, its kernel's address and its random stream
-    editor_settings: Array  # for each, the record that stands in for its `self`
+    callees: Array  # these two serve the program's calls of methods that are not in lanes
+    exchange: Array
+    editors: Array  # for each structural rule: its kernel's address, stream and last argument
     extents: Array  # by position: the most slots that any lane uses
-    signals: Array  # for an edit: the step, reward, whether a trial ended, then the outputs
+    signals: Array  # for an edit
     draws: Array  # a Random's state
 
 
@@ -69,9 +71,8 @@ def run_lanes(
             return busy
 
         memory = lanes.reals, lanes.links, words, machine.extents
-        steps = call_kernel(
-            machine.program, (*memory, machine.parameters, batch.frozen_from, steps)
-        )
+        constants = machine.parameters, machine.callees, batch.frozen_from
+        steps = call_kernel(machine.program, ((*memory, machine.exchange, *constants, steps),))
         fuel -= steps + _ATTENTION_COST
 
         for lane in range(width):
@@ -147,7 +148,7 @@ def _edit(chart: Chart, machine: Machine, lanes: Lanes, lane: int, tally: Array)
     signals[1] = lanes.reals[chart.rows.reward, lane]
     signals[2] = events & TRIAL_OVER
     for o in range(lanes.outputs.shape[1]):
-        signals[3 + o] = lanes.reals[chart.rows.outputs + o, lane]
+        signals[SIGNALS + o] = lanes.reals[chart.rows.outputs + o, lane]
     records = lanes.neurons[lane], lanes.synapses[lane], lanes.outputs[lane]
     network = Network(*records, tally, book.inputs, book.activations, book.weight_limit)
     drew = False
@@ -156,8 +157,8 @@ def _edit(chart: Chart, machine: Machine, lanes: Lanes, lane: int, tally: Array)
             draws[0] = stream_key(lanes.words[KEY, lane], machine.editors[rule, 1], step)
             draws[1] = 0
             before = _live_edits(tally)
-            arguments = network, machine.editor_settings[rule], lanes.memory[lane], signals, draws
-            call_kernel(machine.editors[rule, 0], arguments)
+            context = lanes.memory[lane], signals, draws
+            call_kernel(machine.editors[rule, 0], (network, context, machine.editors[rule, 2]))
             drew |= draws[1] > 0
             if _live_edits(tally) > before:
                 plan(chart, lanes, lane)

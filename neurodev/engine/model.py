@@ -1,5 +1,6 @@
 """Everything that decides what happens in a lifetime, gathered from the task and the rules."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,6 +39,11 @@ class Model:
     rules: tuple[Rule, ...]
     layout: Layout
     settings: EngineSettings
+    step_limit: int = sys.maxsize  # cuts lifetimes short, for checks
+
+    @cached_property
+    def max_steps(self) -> int:
+        return min(self.task.interface().max_steps, self.step_limit)
 
     @cached_property
     def synaptic(self) -> list[SynapticRule]:

@@ -4,14 +4,16 @@ import operator
 from functools import reduce
 from typing import Any
 
-from neurodev.compiler.tape import INT64, Tape, Value, Variable
+from neurodev.compiler.dispatch import Dispatcher
+from neurodev.compiler.paths import Paths
+from neurodev.compiler.tape import INT64, MASK, Tape, Value, Variable
 from neurodev.compiler.trees import flatten, unflatten
 from neurodev.contracts.rule import Moment, Rule
-from neurodev.contracts.task import Step
+from neurodev.contracts.task import Step, Task
 from neurodev.engine import lanes
-from neurodev.engine.charting import TaskShape
 from neurodev.engine.columns import Columns
 from neurodev.engine.model import Model
+from neurodev.engine.probing import TaskShape
 from neurodev.engine.update import Lesson, Updater
 from neurodev.math import Mask, Real, is_finite, where
 from neurodev.streams import Random, key_of, stream_key
@@ -21,7 +23,14 @@ class Program:
     """Runs `steps` steps, or fewer if a lane needs attention, and returns how many it ran."""
 
     def __init__(
-        self, model: Model, shape: TaskShape, chart: lanes.Chart, width: int, tile: int, trace: bool
+        self,
+        model: Model,
+        shape: TaskShape,
+        chart: lanes.Chart,
+        width: int,
+        tile: int,
+        trace: bool,
+        paths: Paths,
     ) -> None:
         self.model, self.task, self.shape, self.at = model, model.task, shape, chart.rows
         self.tracing = trace
@@ -29,25 +38,28 @@ class Program:
         with Tape(model.settings.precision) as self.tape:
             columns = Columns.on(self.tape, width)
             self.reals, self.words = columns.reals, columns.words
-            self.network = Updater(model, chart, columns, tile)
+            self.dispatcher = Dispatcher(self.tape, model.settings.interpret, paths)
+            self.network = Updater(model, chart, columns, tile, self.dispatcher)
             self.result = self._record()
 
     @property
     def draws(self) -> bool:
-        """Whether the task or a trigger uses random numbers."""
-        return any(random.state[1] for random in self.randoms)
+        """Whether the task or a trigger uses random numbers, or might unseen."""
+        return bool(self.dispatcher.callees) or any(random.state[1] for random in self.randoms)
 
     def _record(self) -> Value:
         tape, words = self.tape, self.words
         self.network.wiring.prepare()
-        newborn = words.get(lanes.STEP) == 0
-        with tape.when(newborn.any()):
+        busy = words.get(lanes.LIFETIME) != lanes.IDLE
+        newborn = busy & (words.get(lanes.STEP) == 0)
+        with tape.when(newborn.any()), self.dispatcher.serving(newborn):
             self._start(newborn)
 
-        busy = words.get(lanes.LIFETIME) != lanes.IDLE
         taken = Variable(tape.cast(0, INT64))
         tape.begin_loop()
-        events = self._step(words.get(lanes.STEP) + taken.get())
+        step = words.get(lanes.STEP) + taken.get()
+        with self.dispatcher.serving(busy):
+            events = self._step(step)
         taken.set(taken.get() + 1)
         urgent = [mask for bit, mask in events.items() if bit != lanes.TRIAL_OVER]
         attention = (reduce(operator.or_, urgent) & busy).any()
@@ -55,13 +67,18 @@ class Program:
             ~attention & (taken.get() < tape.emit("argument", INT64, 1, detail="steps"))
         )
 
-        self._score()
+        last = tape.real(step) + 1 >= self.model.max_steps
+        with self.dispatcher.serving(busy & (events[lanes.DONE] | events[lanes.NON_FINITE] | last)):
+            self._score()
         words.set(lanes.EVENTS, sum(mask.to(INT64) * bit for bit, mask in events.items()))
         return taken.get()
 
     def _start(self, newborn: Mask) -> None:
         case = tuple(self.reals.get(self.at.case + i) for i in range(self.shape.case_size))
-        first = self.task.start(case, self._random("start", 0))
+        random = self._random("start", 0)
+        first = self.dispatcher.call(
+            self.task.start, case, random, like=self.shape.state, rare=True
+        )
         self._keep(where(newborn, flatten(first), flatten(self._state())))
         for row in (self.at.reward, self.at.total_reward):
             self.reals.set(row, where(newborn, 0.0, self.reals.get(row)))
@@ -69,31 +86,34 @@ class Program:
     def _step(self, step: Value) -> dict[int, Value]:
         """One step of every lane. Returns where each event occurred."""
         tape, reals, at, interface = self.tape, self.reals, self.at, self.task.interface()
-        state, random = self._state(), self._random("task", step)
-        observation = self.task.observe(state, random)
+        state, zeros = self._state(), (0.0,) * interface.inputs
+        observation = self._ask("observe", state, self._random("observe", step), like=zeros)
         for row, value in enumerate(observation):
             reals.set(row, value)
 
-        may_learn = self.task.may_learn(state)
+        may_learn = tape.mask(self._ask("may_learn", state, like=True))
         acting = {rule.name: self._unfrozen(rule, step) & may_learn for rule in self.model.rules}
         for _ in tape.count(interface.updates - 1):
             self.network.update()
-        teaching = self.task.teaching(state) if self.model.needs.teaching else ()
+        teaching = ()
+        if self.model.needs.teaching:
+            teaching = self._ask("teaching", state, like=(0.0,) * interface.outputs)
         lesson = Lesson(reals.get(at.reward), teaching, acting)
         self.network.update(lesson if self.model.synaptic else None)
         outputs = [self.network.wiring.output(i) for i in range(self.model.layout.outputs)]
 
         action = tuple(outputs[: interface.outputs])
         if self.tracing:
-            for column, value in enumerate(self.task.trace(state, action).values()):
+            columns = self._ask("trace", state, action, like=self.shape.trace, rare=True)
+            for column, value in enumerate(columns.values()):
                 reals.set(at.trace + column, value)
-        result = self.task.step(state, action, random)
+        result = self._ask("step", state, action, self._random("step", step), like=Step(state))
         self._keep(flatten(result.state))
         reals.set(at.reward, result.reward)
         reals.set(at.total_reward, reals.get(at.total_reward) + result.reward)
         if result.reset_activity is not False:
             with tape.when(tape.mask(result.reset_activity).any()):
-                self.network.silence(result.reset_activity)
+                self.network.silence(tape.mask(result.reset_activity))
 
         inputs = [reals.get(row) for row in range(interface.inputs)]
         signals = _tree_sum([*inputs, *outputs, result.reward])
@@ -125,19 +145,31 @@ class Program:
                 traces=self.network.named(rule, rule.traces()),
                 random=self._random(f"{rule.name} trigger", step),
             )
-            fired.append(acting[rule.name] & self.tape.mask(rule.trigger(now)))
+            with self.dispatcher.serving(acting[rule.name]):
+                trigger = self.dispatcher.call(rule.trigger, now, like=True)
+            fired.append(acting[rule.name] & self.tape.mask(trigger))
         return fired
 
     def _score(self) -> None:
         """Store each lane's score as if its lifetime had ended."""
-        score = self.task.score(self._state(), self.reals.get(self.at.total_reward))
-        for row, value in enumerate([score.fitness, *score.counters.values(), *score.behaviour]):
+        total = self.reals.get(self.at.total_reward)
+        score = self._ask("score", self._state(), total, like=self.shape.score, rare=True)
+        for row, value in enumerate(flatten(score)):
             self.reals.set(self.at.score + row, value)
 
+    def _ask(self, name: str, state: Any, *more: Any, like: Any, rare: bool = False) -> Any:
+        """Call one of the task's methods on a state."""
+        method = getattr(self.task, name)
+        if method.__func__ is getattr(Task, name):  # a default, which can always be recorded
+            return method(state, *more)
+        return self.dispatcher.call(
+            method, state, *more, like=like, first=self.shape.state, rare=rare
+        )
+
     def _state(self) -> Any:
-        kinds = enumerate(self.shape.kinds)
-        leaves = (self.reals.get(self.at.state + row).to(kind) for row, kind in kinds)
-        return unflatten(self.shape.state, leaves)
+        rows = (self.reals.get(self.at.state + row) for row in range(len(self.shape.masks)))
+        pairs = zip(rows, self.shape.masks, strict=True)
+        return unflatten(self.shape.state, (row.to(MASK) if mask else row for row, mask in pairs))
 
     def _keep(self, leaves: list[Real]) -> None:
         for row, leaf in enumerate(leaves):

@@ -6,7 +6,7 @@ import numpy as np
 
 from neurodev.editing import EDIT_KINDS, REFUSED, SILENT
 from neurodev.engine.batch import Batch
-from neurodev.engine.charting import TaskShape
+from neurodev.engine.probing import TaskShape
 from neurodev.network import Array
 from neurodev.reports import Edits
 
@@ -30,13 +30,13 @@ class Lifetimes(NamedTuple):
         finite = outcomes["finite"] & np.isfinite(scores[..., 0])
         return cls(
             fitness=np.where(finite, scores[..., 0], -np.inf),
-            counters={name: scores[..., 1 + i] for i, name in enumerate(shape.counters)},
-            behaviour=scores[..., 1 + len(shape.counters) :],
+            counters={name: scores[..., 1 + i] for i, name in enumerate(shape.score.counters)},
+            behaviour=scores[..., 1 + len(shape.score.counters) :],
             steps=outcomes["steps"],
             drew=outcomes["drew"],
             weight_change=outcomes["weight_change"],
             tallies=batch.tallies.reshape(*outcomes.shape, -1),
-            trace=dict(zip(shape.trace_columns, batch.trace[:traced].T, strict=False)),
+            trace=dict(zip(shape.trace, batch.trace[:traced].T, strict=False)),
         )
 
     def measure(self, name: str) -> Array:

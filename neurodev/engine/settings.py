@@ -18,4 +18,7 @@ class EngineSettings(Settings):
         "modulation, those into a modulated neuron); or all from standard neurons.",
     )
     birth_range: float = setting(0.1, "Random birth weights lie within plus and minus this.", ge=0)
+    interpret: bool = setting(
+        False, "Run the rules' and the task's methods in Python, to debug them."
+    )
     confirm: bool = setting(True, "Whether a solution must repeat its success on fresh lifetimes.")

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from neurodev.compiler.dispatch import Dispatcher
 from neurodev.compiler.tape import Value, Variable
 from neurodev.compiler.trees import named_tuple
 from neurodev.contracts.rule import Gene, Reduction, Rule, Synapse, SynapticRule, Trace
@@ -24,9 +25,11 @@ class Lesson(NamedTuple):
 
 
 class Updater:
-    def __init__(self, model: Model, chart: Chart, columns: Columns, tile: int) -> None:
+    def __init__(
+        self, model: Model, chart: Chart, columns: Columns, tile: int, dispatcher: Dispatcher
+    ) -> None:
         self.model, self.at, self.reals = model, chart.rows, columns.reals
-        self.tape = columns.reals.tape
+        self.tape, self.dispatcher = columns.reals.tape, dispatcher
         self.wiring = (
             SharedWiring(model.layout, chart, columns, tile)
             if model.shared_wiring
@@ -137,7 +140,8 @@ class Updater:
                     pre=pre, weight=weight, traces=traces, reductions=named_tuple(own)
                 )
                 acting = lesson.acting[rule.name] & plastic
-                change = rule.propose(synapse, self.named(rule, rule.genes(), **places))
+                with self.dispatcher.serving(acting):
+                    change = rule.propose(synapse, self.named(rule, rule.genes(), **places))
                 total = where(acting, total + change.weight, total)
                 for name, old, new in zip(traces._fields, traces, change.traces, strict=True):
                     row = self.plane_rows[rule.name, Trace, name] + slot_row

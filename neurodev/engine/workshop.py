@@ -7,12 +7,15 @@ import numpy as np
 
 from neurodev.blame import blamed
 from neurodev.compiler.jit import compile_tape, register_bytes
-from neurodev.engine.charting import declared, draw_chart, probe
-from neurodev.engine.editors import compile_editor
-from neurodev.engine.lanes import Lanes, allocate
+from neurodev.compiler.paths import Paths
+from neurodev.engine.charting import declared, draw_chart
+from neurodev.engine.editors import make_editor
+from neurodev.engine.lanes import SIGNALS, Lanes, allocate
 from neurodev.engine.lifetimes import Machine
 from neurodev.engine.model import Model
+from neurodev.engine.probing import probe
 from neurodev.engine.program import Program
+from neurodev.network import Array
 
 _CACHE_BYTES = 512 * 1024  # what the lanes may fill of a core's second-level cache
 _FEWEST_LANES = 4
@@ -26,13 +29,15 @@ class Bench(NamedTuple):
 
 
 class Workshop:
-    def __init__(self, model: Model, case_size: int, trace: bool) -> None:
+    def __init__(self, model: Model, case: Array, trace: bool) -> None:
         self.model, self._trace = model, trace
-        with blamed(f"The task '{model.task.name}' cannot be compiled"):
-            self.shape = probe(model.task, case_size, model.settings.precision)
+        with blamed(f"The task '{model.task.name}' failed"):
+            self.shape = probe(model.task, case)
         self.widths, self._tile = _choose_vectors(model)
         self.chart = draw_chart(model, self.shape, self._tile)
-        self._editors = [compile_editor(rule, model, self.chart) for rule in model.structural]
+        self._editors = [make_editor(rule, model, self.chart) for rule in model.structural]
+        rules = zip(model.structural, self._editors, strict=True)
+        self.paths: Paths = {(rule.name, "edit"): editor.path for rule, editor in rules}
         self._programs: dict[int, Program] = {}
         self._benches: dict[tuple[int, int], Bench] = {}
         self._lock = threading.Lock()
@@ -51,32 +56,35 @@ class Workshop:
     def _new_bench(self, width: int) -> Bench:
         model, layout, editors = self.model, self.model.layout, self._editors
         if width not in self._programs:
-            program = Program(model, self.shape, self.chart, width, self._tile, self._trace)
+            program = Program(
+                model, self.shape, self.chart, width, self._tile, self._trace, self.paths
+            )
             self._programs[width] = program
         program = self._programs[width]
         lanes = allocate(self.chart, width, model.settings.precision, layout.outputs)
         extents = np.zeros(layout.neurons, np.int32)
         parameters = np.array(program.tape.parameters, model.settings.precision)
+        callees = np.array(program.dispatcher.callees, np.int64)
+        exchange = np.zeros(program.dispatcher.exchange_size)
         arguments = {
             "reals": lanes.reals,
             "links": lanes.links,
             "words": lanes.words,
             "extents": extents,
+            "exchange": exchange,
             "parameters": parameters,
+            "callees": callees,
             "frozen_from": np.zeros(0, np.int64),
             "steps": 0,
         }
-        longest = max((len(editor.settings) for editor in editors), default=0)
-        settings = np.zeros((len(editors), longest), np.int64)
-        for row, editor in zip(settings, editors, strict=True):
-            row[: len(editor.settings)] = editor.settings
         machine = Machine(
             program=compile_tape(program.tape, program.result, arguments).address,
             parameters=parameters,
-            editors=np.array([editor[:2] for editor in editors], np.int64).reshape(-1, 2),
-            editor_settings=settings,
+            callees=callees,
+            exchange=exchange,
+            editors=np.array([editor[:3] for editor in editors], np.int64).reshape(-1, 3),
             extents=extents,
-            signals=np.zeros(3 + layout.outputs),
+            signals=np.zeros(SIGNALS + layout.outputs),
             draws=np.zeros(2, np.int64),
         )
         return Bench(lanes, machine)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator, default_rng
 
-from neurodev import Array, Exam, Goal, InputError, Interface, Random, Score, Step, Task, setting
+from neurodev import Array, Exam, InputError, Interface, Random, Score, Step, Task, setting
 from neurodev.math import Mask, Real, exp, maximum, take, where
 
 MASTERY = 0.95
@@ -49,7 +49,7 @@ class SkinnerBox(Task):
 
     def interface(self) -> Interface:
         inputs, steps = self.stimuli + 2 + self.actions, 2 * self.stimuli * self.rounds
-        return Interface(inputs, self.actions, steps, self.updates)
+        return Interface(inputs, self.actions, steps, self.updates, target=MASTERY)
 
     def start(self, case: Sequence[Real], random: Random) -> State:
         return State(tuple(case))
@@ -101,10 +101,6 @@ class SkinnerBox(Task):
         if self.training_sets > self._all_sets:
             raise InputError(f"task.training_sets cannot exceed the {self._all_sets} that exist.")
         return self._draw_sets(self.training_sets, set(), rng)
-
-    def goal(self, cases: Array) -> Goal:
-        fresh = np.tile(cases, (-(-100 // len(cases)), 1))
-        return Goal(MASTERY, Exam(self, fresh, "fresh lifetimes on the training sets"), MASTERY)
 
     def held_out(self, cases: Array) -> Exam:
         unseen = min(self._all_sets - len(cases), MAX_HELD_OUT)

@@ -6,11 +6,12 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from neurodev import Array, Exam, Goal, Interface, Random, Score, Step, Task, setting
+from neurodev import Array, Interface, Random, Score, Step, Task, setting
 from neurodev.math import Mask, Real, floor, where
 
 HIGH_REWARD, LOW_REWARD, CRASH, LOST = 1.0, 0.2, -0.4, -0.3
 TURN = 1 / 3  # an output below -TURN turns left, and one above TURN turns right
+MASTERY = 0.95  # of a high reward in every trial
 PHASE, JITTER = 50, 15  # the reward moves every PHASE trials, give or take JITTER
 
 
@@ -34,7 +35,6 @@ class State(NamedTuple):
 
 class Maze(Task):
     junctions: ClassVar[int]  # on the way out
-    target_share: ClassVar[float] = 0.95  # of a high reward in every trial
 
     trials: int
     homing: bool = setting(True, "Whether the agent must walk back home after each reward.")
@@ -53,7 +53,8 @@ class Maze(Task):
         return 2 * self.end if self.homing else self.end
 
     def interface(self) -> Interface:
-        return Interface(5, 1, max_steps=self.trials * (self.last + 1), updates=self.updates)
+        steps = self.trials * (self.last + 1)
+        return Interface(5, 1, steps, self.updates, target=MASTERY * self.trials)
 
     def start(self, case: Sequence[Real], random: Random) -> State:
         high_end = random.below(2**self.junctions)
@@ -113,10 +114,6 @@ class Maze(Task):
 
     def cases(self, rng: Generator) -> Array:
         return np.zeros((self.lifetimes, 0))
-
-    def goal(self, cases: Array) -> Goal:
-        target = self.target_share * self.trials
-        return Goal(target, Exam(self, np.zeros((100, 0)), "mean of 100 lifetimes"), target)
 
 
 def _jittered(trial: Real, random: Random) -> Real:

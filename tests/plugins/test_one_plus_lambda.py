@@ -16,12 +16,14 @@ class Counting:
         return genomes + np.arange(1, len(genomes) + 1)[:, None]
 
 
-def asked(search, *fitnesses):
+def asked(search, *fitnesses, noisy=False):
     """What the search asks for after being told these fitnesses in turn."""
     state = {}
     for fitness in fitnesses:
         genomes = search.ask(state, Counting(), None)
-        search.tell(state, genomes, Outcomes(np.array(fitness, float), None))
+        search.tell(
+            state, genomes, Outcomes(np.array(fitness, float), None, np.full(len(fitness), noisy))
+        )
     return search.ask(state, Counting(), None).ravel().tolist()
 
 
@@ -44,3 +46,10 @@ def test_each_restart_lengthens_the_patience():
     search, climb = SEARCH.replace(patience_growth=2), [[1, 5, 2], *[[4, 4]] * 3]
     assert asked(search, *climb, *climb) == [201, 202]
     assert asked(search, *climb, *climb, *[[4, 4]] * 3) == [100, 200, 300]
+
+
+def test_a_lucky_parent_loses_its_place_but_a_certain_one_is_not_evaluated_again():
+    search, lucky = SEARCH.replace(patience=0, recheck=2), [[1, 99, 2], [4, 4], [4, 4]]
+    assert asked(search, *lucky, noisy=True) == [200]
+    assert asked(search, *lucky, [3], [4, 1], noisy=True) == [202, 203]
+    assert asked(search, *lucky) == [201, 202]

@@ -86,7 +86,7 @@ def live(task, gains, bias=0.0, cases=None, **options):
     layout = Layout(count, 1, (Layer(1, count, range(count), (range(count),)),), unit)
     arrays = {"source": range(count), "weight": gains, "on": [1] * count, "bias": [bias]}
     networks = static_networks(**arrays, activation=[0], output=[count])
-    engine = engine_for(task, layout, case_size=4, weight_limit=100, **options)
+    engine = engine_for(task, layout, weight_limit=100, **options)
     return engine.run(networks, np.array([0]), task.cases(None) if cases is None else cases)
 
 

@@ -17,7 +17,7 @@ class OnePlusLambda(Search):
 
     name = "one-plus-lambda"
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "khan2010": {"offspring": 4, "founders": 5, "patience": 0}
+        "khan2010": {"offspring": 4, "founders": 5, "patience": 0, "recheck": 0}
     }
 
     offspring: int = setting(2, "Children in a generation: lambda.", ge=1, le=MAX_POPULATION)
@@ -32,19 +32,37 @@ class OnePlusLambda(Search):
         le=10,
     )
 
+    recheck: int = setting(
+        10,
+        "Generations after which a parent whose fitness is noisy is evaluated again; 0 for never.",
+        ge=0,
+    )
+
     def ask(self, state: SearchState, space: GenomeSpace, rng: Generator) -> Genomes:
         if "parent" not in state:
             return space.sample(self.founders, rng)
+        if self._doubts(state):
+            return state["parent"][None]
         return space.mutate(np.tile(state["parent"], (self.offspring, 1)), rng)
 
     def tell(self, state: SearchState, genomes: Genomes, outcomes: Outcomes) -> None:
-        best = outcomes.fitness.argmax()
+        best, founding = outcomes.fitness.argmax(), "parent" not in state
         fitness = outcomes.fitness[best]
-        improved = "parent" not in state or fitness > state["fitness"]
-        if improved or fitness == state["fitness"]:
-            state.update(parent=genomes[best], fitness=fitness)
-        state["stagnant"] = np.array(0) if improved else state["stagnant"] + len(genomes)
+        if founding or fitness >= state["fitness"] or self._doubts(state):
+            state.update(parent=genomes[best], fitness=fitness, noisy=outcomes.noisy[best])
+            state["age"] = np.array(0)
+        else:
+            state["age"] = state["age"] + 1
+
+        if founding or fitness > state["record"]:
+            state.update(record=fitness, stagnant=np.array(0))
+        else:
+            state["stagnant"] = state["stagnant"] + len(genomes)
         patience = state.setdefault("patience", np.array(float(self.patience)))
         if 0 < patience <= state["stagnant"]:
             del state["parent"]
             state["patience"] = patience * self.patience_growth
+
+    def _doubts(self, state: SearchState) -> bool:
+        """Whether the parent's fitness may be luck that no child can match."""
+        return bool(state["noisy"] and 0 < self.recheck <= state["age"])

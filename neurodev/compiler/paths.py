@@ -1,0 +1,39 @@
+"""The three paths that a component's method can take in the engine, fastest first."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from neurodev.compiler.tape import current_tape
+
+
+@dataclass(frozen=True)
+class Path:
+    """In SIMD lanes; compiled, but one lifetime at a time; or run by the Python interpreter."""
+
+    kind: Literal["lanes", "compiled", "python"]
+    reason: str = ""  # why it is not on a faster one
+
+
+Paths: TypeAlias = dict[tuple[str, str], Path]
+"""By the names of component and method."""
+
+
+class SlowPathWarning(UserWarning):
+    """A method that runs very often could not be compiled."""
+
+
+def python_fallback(method: Any, reason: str) -> Path:
+    name = f"{method.__name__} of '{method.__self__.name}'"
+    message = f"{name} cannot be compiled, so it runs in Python, very slowly. {reason}"
+    warnings.warn(message, SlowPathWarning, stacklevel=1)
+    return Path("python", reason)
+
+
+def call_method(method: Callable[..., Any], *arguments: Any, like: Any) -> Any:
+    """Call a component's method. While a program is recorded, it takes its own fastest path."""
+    tape = current_tape.get()
+    if tape is None or tape.dispatch is None:
+        return method(*arguments)
+    return tape.dispatch(method, *arguments, like=like)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from neurodev import Interface, Networks, RuleGenes, Score, Step, StructuralRule, Task
+from neurodev import Interface, Networks, PythonTask, RuleGenes, Score, Step, StructuralRule, Task
 from neurodev.compiler.jit import compile_tape
 from neurodev.compiler.tape import Tape
 from neurodev.compiler.trees import flatten
@@ -140,3 +140,26 @@ class Scripted(StructuralRule):
             network.set_output(int(a), int(b))
         else:
             network.connect(int(b), int(a), c)
+
+
+class Walk:
+    def __init__(self, rng):
+        self.position, self.goal = 0.0, rng.choice([-1.0, 1.0])
+
+    def observe(self):
+        return np.array([self.goal - self.position])
+
+    def step(self, action):
+        self.position += 0.2 * max(-1, min(1, action[0]))
+        arrived = abs(self.position - self.goal) < 0.15
+        return float(arrived), arrived
+
+
+class WalkTask(PythonTask):
+    name = "walk"
+
+    def interface(self):
+        return Interface(inputs=1, outputs=1, max_steps=15, target=1.0)
+
+    def world(self, case, rng):
+        return Walk(rng)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from neurodev.compiler.primitives import primitive
-from neurodev.compiler.tape import INT32, PARAMETERS, Value, Variable
+from neurodev.compiler.tape import INT32, PARAMETERS, Value, Variable, kind_of
 from neurodev.compiler.trees import flatten, unflatten
 
 Real: TypeAlias = Any
@@ -111,7 +111,10 @@ def repeat(times: int, function: Callable[[Any], Any], state: Any) -> Any:
             state = function(state)
         return state
     tape = widest.tape
-    cells = [Variable(tape.real(leaf, widest.width)) for leaf in flatten(state)]
+    kinds = [kind_of(leaf, tape.precision) for leaf in flatten(state)]
+    cells = [
+        Variable(tape.cast(x, k, widest.width)) for x, k in zip(flatten(state), kinds, strict=True)
+    ]
     for _ in tape.count(times):
         result = function(unflatten(state, (cell.get() for cell in cells)))
         for cell, leaf in zip(cells, flatten(result), strict=True):

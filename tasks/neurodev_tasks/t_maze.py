@@ -21,6 +21,28 @@ class Tally(NamedTuple):
     right_choices: Real = 0.0
 
 
+class Habits(NamedTuple):
+    """How the agent's choice of an end depends on its last reward."""
+
+    last_end: Real = -1.0
+    last_high: Mask = False
+    shifts_after_high: Real = 0.0
+    shifts_after_low: Real = 0.0
+    highs: Real = 0.0
+    lows: Real = 0.0
+
+    def after(self, end: Real, high: Mask) -> "Habits":
+        shifted = (self.last_end >= 0) & (end != self.last_end)
+        return Habits(
+            last_end=end,
+            last_high=high,
+            shifts_after_high=self.shifts_after_high + (shifted & self.last_high),
+            shifts_after_low=self.shifts_after_low + (shifted & ~self.last_high),
+            highs=self.highs + high,
+            lows=self.lows + ~high,
+        )
+
+
 class State(NamedTuple):
     """A walk is a row of places: home, corridor, junction, corridor, ..., end, and back again."""
 
@@ -30,7 +52,8 @@ class State(NamedTuple):
     trial: Real
     high_end: Real
     next_move: Real  # the trial before which the reward moves
-    tally: Tally
+    tally: Tally = Tally()
+    habits: Habits = Habits()
 
 
 class Maze(Task):
@@ -58,7 +81,7 @@ class Maze(Task):
 
     def start(self, case: Sequence[Real], random: Random) -> State:
         high_end = random.below(2**self.junctions)
-        return State(0.0, 0.0, 0.0, 0.0, high_end, _jittered(PHASE, random), Tally())
+        return State(0.0, 0.0, 0.0, 0.0, high_end, _jittered(PHASE, random))
 
     def observe(self, state: State, random: Random) -> Sequence[Real]:
         """Home, junction, maze end, reward, bias."""
@@ -82,6 +105,8 @@ class Maze(Task):
         tally = Tally(*(count + where(happened, 1.0, 0.0) for count, happened in events))
 
         walking = state._replace(place=state.place + 1, turns=turns, shown=shown, tally=tally)
+        habits = where(arrived, state.habits.after(turns, found), state.habits)
+        walking = walking._replace(habits=habits)
         over = crashed | lost | (state.place == self.last)
         after = where(over, self._next_trial(walking, random), walking)
         return Step(after, reward, done=after.trial >= self.trials, trial_over=over)
@@ -106,7 +131,15 @@ class Maze(Task):
         return 1 - old if self.junctions == 1 else random.below(2**self.junctions)
 
     def score(self, state: State, total_reward: Real) -> Score:
-        return Score(total_reward, state.tally._asdict(), state.tally)
+        """Behaviour: the rates of crashing, getting lost, and changing ends after each reward."""
+        tally, habits = state.tally, state.habits
+        behaviour = (
+            tally.crashes / self.trials,
+            tally.homing_failures / self.trials,
+            habits.shifts_after_high / (habits.highs + 1),
+            habits.shifts_after_low / (habits.lows + 1),
+        )
+        return Score(total_reward, tally._asdict(), behaviour)
 
     def trace(self, state: State, action: Sequence[Real]) -> Mapping[str, Real]:
         columns = {name: getattr(state, name) for name in ("trial", "place", "turns", "high_end")}

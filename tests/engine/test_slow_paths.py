@@ -12,7 +12,6 @@ from neurodev import (
     Gene,
     Interface,
     PluginError,
-    PythonTask,
     SlowPathWarning,
     Step,
     StructuralRule,
@@ -25,7 +24,7 @@ from neurodev.contracts import python_task
 from neurodev.engine.model import draw_blueprint
 from neurodev.engine.settings import EngineSettings
 from neurodev.math import exp, take, where
-from support import Waves, builtin, engine_for
+from support import WalkTask, Waves, builtin, engine_for
 
 
 def live(task, *rules, encoding="direct", **settings):
@@ -143,29 +142,6 @@ def test_a_task_with_if_is_compiled_lane_by_lane():
     np.testing.assert_array_equal(found, expected)
     with pytest.warns(SlowPathWarning):
         np.testing.assert_array_equal(live(CorridorBeyondNumba())[0], expected)
-
-
-class Walk:
-    def __init__(self, rng):
-        self.position, self.goal = 0.0, rng.choice([-1.0, 1.0])
-
-    def observe(self):
-        return np.array([self.goal - self.position])
-
-    def step(self, action):
-        self.position += 0.2 * max(-1, min(1, action[0]))
-        arrived = abs(self.position - self.goal) < 0.15
-        return float(arrived), arrived
-
-
-class WalkTask(PythonTask):
-    name = "walk"
-
-    def interface(self):
-        return Interface(inputs=1, outputs=1, max_steps=15, target=1.0)
-
-    def world(self, case, rng):
-        return Walk(rng)
 
 
 @pytest.mark.parametrize("precision", ["float64", "float32"])

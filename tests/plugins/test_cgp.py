@@ -80,6 +80,6 @@ def test_the_papers_mutation_redraws_a_tenth_of_the_genes_and_flips_switches():
 
 
 def test_recurrence_is_the_chance_of_a_source_in_the_same_or_a_later_column():
-    space = CGP.replace(columns=20, recurrence=0.1).space(Blueprint(4, 1, 1.0))
+    space = CGP.replace(rows=1, columns=20, recurrence=0.1).space(Blueprint(4, 1, 1.0))
     sources = space.develop(space.sample(1000, np.random.default_rng(0))).source
     assert (sources >= space.layout.targets).mean() == pytest.approx(0.1, abs=0.005)

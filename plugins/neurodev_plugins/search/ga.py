@@ -25,6 +25,9 @@ class GeneticAlgorithm(Search):
     )
     patience: int = setting(0, "Generations without progress before a restart; 0 for never.", ge=0)
     ring: bool = True
+    bins: int = 0
+    share: float = 1.0
+    soft: float = 0.0
 
     def ask(self, state: SearchState, space: GenomeSpace, rng: Generator) -> Genomes:
         if "genomes" not in state:
@@ -34,7 +37,8 @@ class GeneticAlgorithm(Search):
             np.roll(np.arange(size), rng.integers(size)) if self.ring else rng.permutation(size)
         )
         stretch = np.arange(size) // self.tournament
-        ranked = places[np.lexsort((rng.random(size), -fitness[places], stretch))]
+        niche = state["rank"][places] * (rng.random(size) < self.share)[stretch]
+        ranked = places[np.lexsort((rng.random(size), -fitness[places], niche, stretch))]
         winners = ranked[:: self.tournament]
         parents = np.empty_like(genomes)
         parents[places] = genomes[winners[stretch]]
@@ -51,4 +55,16 @@ class GeneticAlgorithm(Search):
         return children
 
     def tell(self, state: SearchState, genomes: Genomes, outcomes: Outcomes) -> None:
-        state.update(genomes=genomes, fitness=outcomes.fitness)
+        b, f = np.nan_to_num(outcomes.behaviour), outcomes.fitness
+        rank = np.zeros(len(f))
+        if self.bins:
+            low, high = b.min(0), b.max(0)
+            cells = np.minimum(
+                (b - low) / np.maximum(high - low, 1e-12) * self.bins, self.bins - 1
+            ).astype(int)
+            niche = np.unique(cells, axis=0, return_inverse=True)[1].ravel()
+            order = np.lexsort((-f, niche))
+            rank[order] = np.arange(len(f)) - np.searchsorted(niche[order], niche[order])
+            if self.soft:
+                rank = np.log1p(rank) + self.soft * np.log1p(np.argsort(np.argsort(-f)))
+        state.update(genomes=genomes, fitness=f, rank=rank)

@@ -20,7 +20,7 @@ class Batch(NamedTuple):
     outcomes: Array  # (lifetimes,) OUTCOME records
     scores: Array  # (lifetimes, fitness + counters + behaviour)
     tallies: Array  # (lifetimes, tally)
-    trace: Array  # (steps, columns) if one lifetime is being traced, else empty
+    trace: Array  # (steps, columns) of the first lifetime; empty unless it is being traced
 
 
 def checked(networks: Networks, count: int, layout: Layout, blueprint: Blueprint) -> Networks:

@@ -79,7 +79,7 @@ def run_lanes(
             if words[LIFETIME, lane] == IDLE:
                 continue
             words[STEP, lane] += steps
-            for column in range(batch.trace.shape[1]):
+            for column in range(batch.trace.shape[1] if words[LIFETIME, lane] == 0 else 0):
                 value = lanes.reals[chart.rows.trace + column, lane]
                 batch.trace[words[STEP, lane] - 1, column] = value
             events = words[EVENTS, lane]

@@ -93,7 +93,7 @@ class Workshop:
 def _choose_vectors(model: Model) -> tuple[list[int], int]:
     """The numbers of lanes to use, widest first, and how many neurons share a vector.
 
-    Several registers side by side hide each other's latency. Gathers keep a core busy sooner.
+    Several registers side by side hide each other's latency.
     """
     itemsize = np.dtype(model.settings.precision).itemsize
     register = register_bytes() // itemsize
@@ -105,6 +105,6 @@ def _choose_vectors(model: Model) -> tuple[list[int], int]:
     )
     if tileable and footprint * register > _CACHE_BYTES:
         return [1], 4 * register
-    roomy = model.shared_wiring and footprint * 4 * register <= _CACHE_BYTES
+    roomy = footprint * 4 * register <= _CACHE_BYTES
     widths = {4 * register if roomy else 0, 2 * register, register, min(register, _FEWEST_LANES)}
     return sorted(widths - {0}, reverse=True), 1

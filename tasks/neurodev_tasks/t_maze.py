@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from neurodev import Array, Interface, Random, Score, Step, Task, setting
-from neurodev.math import Mask, Real, floor, where
+from neurodev.math import Mask, Real, floor, put, where
 
 HIGH_REWARD, LOW_REWARD, CRASH, LOST = 1.0, 0.2, -0.4, -0.3
 TURN = 1 / 3  # an output below -TURN turns left, and one above TURN turns right
@@ -24,6 +24,7 @@ class Tally(NamedTuple):
 class Habits(NamedTuple):
     """How the agent's choice of an end depends on its last reward."""
 
+    visited: tuple[Real, ...]  # 1 for each end that it has reached
     last_end: Real = -1.0
     last_high: Mask = False
     shifts_after_high: Real = 0.0
@@ -34,6 +35,7 @@ class Habits(NamedTuple):
     def after(self, end: Real, high: Mask) -> "Habits":
         shifted = (self.last_end >= 0) & (end != self.last_end)
         return Habits(
+            visited=put(self.visited, end, 1.0),
             last_end=end,
             last_high=high,
             shifts_after_high=self.shifts_after_high + (shifted & self.last_high),
@@ -52,8 +54,8 @@ class State(NamedTuple):
     trial: Real
     high_end: Real
     next_move: Real  # the trial before which the reward moves
+    habits: Habits
     tally: Tally = Tally()
-    habits: Habits = Habits()
 
 
 class Maze(Task):
@@ -64,7 +66,13 @@ class Maze(Task):
     moving: bool = setting(True, "Whether the high reward moves during a lifetime.")
     noise: float = setting(0.01, "Each input but the bias is off by up to this, either way.", ge=0)
     updates: int = setting(3, "Of the network, in each step.", ge=1, le=100)
-    lifetimes: int = setting(2, "In one evaluation.", ge=1, le=10_000)
+    repeats: int = setting(
+        1, "Lifetimes in an evaluation for each first place of the reward.", ge=1, le=1000
+    )
+
+    @property
+    def ends(self) -> int:
+        return 1 << self.junctions
 
     @property
     def end(self) -> int:
@@ -80,8 +88,8 @@ class Maze(Task):
         return Interface(5, 1, steps, self.updates, target=MASTERY * self.trials)
 
     def start(self, case: Sequence[Real], random: Random) -> State:
-        high_end = random.below(2**self.junctions)
-        return State(0.0, 0.0, 0.0, 0.0, high_end, _jittered(PHASE, random))
+        habits = Habits(visited=(0.0,) * self.ends)
+        return State(0.0, 0.0, 0.0, 0.0, case[0], _jittered(PHASE, random), habits)
 
     def observe(self, state: State, random: Random) -> Sequence[Real]:
         """Home, junction, maze end, reward, bias."""
@@ -128,16 +136,19 @@ class Maze(Task):
 
     def _new_end(self, old: Real, random: Random) -> Real:
         """With two ends the reward changes sides. With more it is drawn afresh, and may stay."""
-        return 1 - old if self.junctions == 1 else random.below(2**self.junctions)
+        return 1 - old if self.junctions == 1 else random.below(self.ends)
 
     def score(self, state: State, total_reward: Real) -> Score:
-        """Behaviour: the rates of crashing, getting lost, and changing ends after each reward."""
+        """Behaviour: the rates of crashing, of getting lost, and of changing ends after a high and
+        after a low reward; and whether it ever reached every end.
+        """
         tally, habits = state.tally, state.habits
         behaviour = (
             tally.crashes / self.trials,
             tally.homing_failures / self.trials,
             habits.shifts_after_high / (habits.highs + 1),
             habits.shifts_after_low / (habits.lows + 1),
+            sum(habits.visited) == self.ends,
         )
         return Score(total_reward, tally._asdict(), behaviour)
 
@@ -146,7 +157,8 @@ class Maze(Task):
         return {**columns, "reward_shown": state.shown, "action": action[0]}
 
     def cases(self, rng: Generator) -> Array:
-        return np.zeros((self.lifetimes, 0))
+        """A case is the end where the high reward starts, so no end can be ignored by luck."""
+        return np.tile(np.arange(self.ends, dtype=float), self.repeats)[:, None]
 
 
 def _jittered(trial: Real, random: Random) -> Real:

@@ -18,15 +18,14 @@ from statistics import median
 
 POLE = "--task double-pole --set task.steps=1000"
 POLE += " --set task.angle_limit=1e12 --set task.track_limit=1e12"
-# neurodev's options, its budget, the peer's workload, and the peer's precision if that is fixed.
+ABCD = "--encoding dense --plasticity abcd --set abcd.scope=synapse"
+GRID = "--encoding cgpann --set encoding.rows=1 --set encoding.columns=100"
+# neurodev's options, its budget, the peer's workload, and the precision if only one is timed.
 THROUGHPUT = {
     "static": (f"--encoding dense --set encoding.hidden=[8] {POLE}", 200_000, "pole", None),
-    "cgp": (
-        f"--encoding cgpann --set encoding.rows=1 --set encoding.columns=100 {POLE}",
-        30_000,
-        "pole",
-        "float64",
-    ),
+    "cgp": (f"{GRID} {POLE}", 30_000, "pole", "float64"),
+    "plastic": (f"{ABCD} --set encoding.hidden=[16] {POLE}", 80_000, "plastic", None),
+    "large": (f"{ABCD} --set encoding.hidden=[64,32] --task noise", 5000, "large", None),
 }
 
 

@@ -220,3 +220,12 @@ def test_an_illegal_network_is_refused_not_run(change, message):
 def test_an_edit_out_of_bounds_is_an_error_not_a_crash():
     with pytest.raises(PluginError, match="out of bounds"):
         outputs(Ones(), [Scripted(script=[(1, 99, 0, 1.0)] * 7)])
+
+
+def test_only_the_first_lifetime_is_traced():
+    class Counting(Ones):
+        def trace(self, state, action):
+            return {"length": state[1]}
+
+    lives = engine_for(Counting(), ADDER, trace=True).run(adder(), [0], np.array([[3.0], [5.0]]))
+    assert lives.trace["length"].tolist() == [3, 3, 3]

@@ -50,7 +50,7 @@ def scores(task, learns, lifetimes=4000):
             result = task.step(state, [action], draws)
             return step + 1, result.state, memory, total + result.reward
 
-        first = key * 0, task.start((), random(key * 0 - 1)), Memory(), 0.0
+        first = key * 0, task.start((key % task.ends,), random(key * 0 - 1)), Memory(), 0.0
         _, state, _, total = repeat(task.interface().max_steps, one_step, first)
         score = task.score(state, total)
         return score.fitness, *score.counters.values()
@@ -78,7 +78,7 @@ def test_the_reward_moves_at_trial_50_give_or_take_15_unless_held_still():
 
 def walk(task, actions):
     """The rewards and the tally of a first trial, which must end with the last action."""
-    state, rewards, ends = task.start((), Random([0, 0]))._replace(high_end=1), [], []
+    state, rewards, ends = task.start((1.0,), Random([0, 0])), [], []
     for action in actions:
         state = unflatten(state, (np.array(leaf)[()] for leaf in flatten(state)))
         step = task.step(state, [np.float64(action)], Random([0, 0]))

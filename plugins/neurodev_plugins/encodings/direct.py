@@ -23,19 +23,21 @@ from neurodev_plugins.encodings.activations import ActivationName, activations
 class Direct(Encoding):
     """A graph whose neurons and synapses are added and removed by mutation.
 
-    Hidden neurons fire in a fixed order, and then the outputs. When a rule asks for modulation, a
-    new hidden neuron is modulatory half the time.
+    The hidden neurons fire together, and then the outputs. When a rule asks for modulation, a new
+    hidden neuron is modulatory half the time.
     """
 
     name = "direct"
     default_search = "ga"
 
     max_hidden: int = setting(8, "The most hidden neurons.", ge=1, le=500)
-    initial_hidden: int = setting(2, "Hidden neurons of the first genomes.", ge=0)
+    initial_hidden: int = setting(4, "Hidden neurons of the first genomes.", ge=0)
     density: float = setting(
         0.5, "Share of a new neuron's possible synapses that it gets.", ge=0, le=1
     )
-    recurrent: bool = setting(True, "Whether a neuron may read itself and later neurons.")
+    recurrent: bool = setting(
+        True, "Whether hidden neurons may read more than the inputs, and outputs each other."
+    )
     activation: ActivationName = setting("tanh", "Of every neuron, the outputs too.")
     add_neuron: float = setting(0.04, "Chance in each mutation.", ge=0, le=1)
     remove_neuron: float = setting(0.04, "Chance in each mutation.", ge=0, le=1)
@@ -47,11 +49,6 @@ class Direct(Encoding):
     nudge_size: float = setting(
         0.1, "Standard deviation of a nudge, as a share of the gene's range.", ge=0, le=1
     )
-    power: float = 3.0
-    bias: float = 1.0
-    rule_power: float = 1.0
-    out_density: float = 0.5
-    sync: bool = False
 
     def engine_defaults(self) -> Mapping[str, Any]:
         return {"weight_limit": 10.0}
@@ -79,11 +76,10 @@ class DirectSpace(GenomeSpace):
         inputs, hidden = blueprint.inputs, settings.max_hidden
         self.targets = hidden + blueprint.outputs
         self.neurons = neurons = inputs + self.targets
-        sizes = [*([hidden] if settings.sync else [1] * hidden), blueprint.outputs]
-        starts = np.cumsum([inputs, *sizes[:-1]])
-        stops = [neurons if settings.recurrent else int(start) for start in starts]
-        layers = tuple(
-            Layer(size, neurons, range(stop)) for size, stop in zip(sizes, stops, strict=True)
+        stops = [neurons] * 2 if settings.recurrent else [inputs, inputs + hidden]
+        layers = (
+            Layer(hidden, neurons, range(stops[0])),
+            Layer(blueprint.outputs, neurons, range(stops[1])),
         )
         self.layout = Layout(inputs, blueprint.outputs, layers, activations([settings.activation]))
         self.legal = np.arange(neurons) < self.layout.per_neuron(stops)[:, None]
@@ -140,28 +136,17 @@ class DirectSpace(GenomeSpace):
         return children
 
     def develop(self, genomes: Genomes) -> Networks:
-        graph, count = self._graph(genomes), len(genomes)
+        graph, count, limit = self._graph(genomes), len(genomes), self.blueprint.weight_limit
         return Networks(
             source=self.sources,
-            weight=self._signed(graph.weight).reshape(count, -1),
+            weight=limit * _cubed(graph.weight).reshape(count, -1),
             on=graph.on.reshape(count, -1),
-            bias=self._signed(graph.bias) * self.settings.bias,
+            bias=limit * _cubed(graph.bias),
             activation=np.zeros((1, self.targets)),
             modulatory=graph.modulatory,
             output=np.arange(self.hidden.stop, self.neurons)[None],
-            genes=self.blueprint.rule_genes(
-                self.layout,
-                0.5 + 0.5 * self._pow(2 * graph.rule_genes - 1, self.settings.rule_power),
-            ),
+            genes=self.blueprint.rule_genes(self.layout, 0.5 + 0.5 * _cubed(graph.rule_genes)),
         )
-
-    def _pow(self, x, p):
-        return x if p == 1 else x * abs(x) if p == 2 else x * x * x
-
-    def _signed(self, genes: Array) -> Array:
-        """Cubing makes most weights small and lets a few be decisive."""
-        centred = 2 * genes - 1
-        return self.blueprint.weight_limit * self._pow(centred, self.settings.power)
 
     def _graph(self, genomes: Genomes) -> _Graph:
         present, modulatory, on, weight, bias, rule_genes = np.split(genomes, self.cuts, axis=1)
@@ -182,8 +167,14 @@ class DirectSpace(GenomeSpace):
         graph.bias[who, which] = rng.random(count)
         graph.on[who, which] = rng.random((count, self.neurons)) < settings.density
         graph.weight[who, which] = rng.random((count, self.neurons))
-        graph.on[who, :, source] = rng.random((count, self.targets)) < settings.out_density
+        graph.on[who, :, source] = rng.random((count, self.targets)) < settings.density
         graph.weight[who, :, source] = rng.random((count, self.targets))
+
+
+def _cubed(genes: Array) -> Array:
+    """From [0, 1] to [-1, 1], so that most values are near the middle and a few are decisive."""
+    centred = 2 * genes - 1
+    return centred * centred * centred
 
 
 def _pick(allowed: Array, chance: float, rng: Generator) -> tuple[Array, ...]:

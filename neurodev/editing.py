@@ -35,7 +35,7 @@ SYNAPSE = np.dtype(
         ("weight_at_birth", "f8"),
         ("source", "i4"),
         ("target", "i4"),
-        ("position", "i4"),  # the engine's: where the synapse runs in its lane
+        ("position", "i4"),  # the engine's: where the synapse runs in its lane, or -1
         ("on", "?"),
     ],
     align=True,

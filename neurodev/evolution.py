@@ -56,7 +56,9 @@ class Evolution:
         whole = not stops and counted == len(asked)
         if whole:
             outcomes = Outcomes(
-                fitness.copy(), lifetimes.behaviour.mean(axis=1), lifetimes.drew.any(axis=1)
+                fitness.copy(),
+                lifetimes.behaviour.mean(axis=1),
+                np.asarray(lifetimes.drew.any(axis=1)),
             )
             search.tell(state, asked, outcomes)
 

@@ -108,9 +108,8 @@ def configure(base: S, section: str, values: Mapping[str, Any]) -> S:
             raise unknown(f"value of {prefix}{key}", str(problem["input"]), choices) from None
         reason = problem["msg"].removeprefix("Value error, ").replace("a valid tuple", "a [list]")
         reason = reason.replace("Input should", "it should").replace("Tuple should", "it should")
-        raise InputError(
-            f"{prefix}{key} cannot be {getattr(values.get(key), 'name', values.get(key))!r}: {reason}."
-        ) from None
+        given = getattr(values.get(key), "name", values.get(key))
+        raise InputError(f"{prefix}{key} cannot be {given!r}: {reason}.") from None
 
 
 class _Resolver:

@@ -152,14 +152,14 @@ class Walk:
     def step(self, action):
         self.position += 0.2 * max(-1, min(1, action[0]))
         arrived = abs(self.position - self.goal) < 0.15
-        return float(arrived), arrived
+        return 1.0 if arrived else -0.01, arrived
 
 
 class WalkTask(PythonTask):
     name = "walk"
 
     def interface(self):
-        return Interface(inputs=1, outputs=1, max_steps=15, target=1.0)
+        return Interface(inputs=1, outputs=1, max_steps=15, target=0.85)
 
     def world(self, case, rng):
         return Walk(rng)

@@ -203,3 +203,11 @@ def test_memory_does_not_grow_with_generations(monkeypatch):
     neurodev.run("dense", Waves(), budget=10_000, listener=measure)
     tracemalloc.stop()
     assert used[2000] - used[500] < 150_000  # keeping every row would take twice that
+
+
+def test_a_modulated_network_solves_the_t_maze_and_collapses_when_frozen():
+    result = neurodev.run("direct", "t-maze", plasticity="modulated", budget=200_000)
+    assert (result.solved, result.used_plasticity) == (True, True)
+    assert result.held_out > 94
+    assert neurodev.replay(result.out).fitness == result.fitness
+    assert neurodev.replay(result.out, freeze=True).fitness < 70

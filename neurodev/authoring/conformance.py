@@ -159,7 +159,8 @@ def _check_search(search: Search) -> Iterator[Finding]:
     able = [space for space in spaces if all(hasattr(space, need) for need in search.requires)]
     if not able:
         raise PluginError(f"No installed encoding offers all of {search.requires}.")
-    space, touched, kinds = able[0], [], set()
+    space, touched = able[0], []
+    kinds: set[str] = set()
 
     def evolve() -> Array:
         """Each generation meets a copy of the search and of its state, as after `resume`."""

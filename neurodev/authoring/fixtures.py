@@ -35,7 +35,7 @@ class Stimulation(Task):
 
 
 class SmallNetworks(GenomeSpace):
-    """Recurrent networks of six neurons, some dormant and with slots to spare. Genes lie in [0, 1]."""
+    """Recurrent networks of six neurons, some of them dormant. Genes lie in [0, 1]."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint, layer = blueprint, Layer(2, 4, range(blueprint.inputs + 6))

@@ -16,7 +16,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Importing numba makes a great many long-lived objects, and collecting among them is slow.
     gc.set_threshold(200_000)
-    warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"  # type: ignore[assignment]
+    warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"
     try:
         app(prog_name="neurodev")
     except (NeurodevError, OSError, MemoryError) as error:

@@ -91,7 +91,7 @@ def compile_lane_by_lane(function: Any, settings_type: Any, example: Any, like: 
     @intrinsic  # type: ignore[untyped-decorator]
     def read(_: Any, where: Any) -> Any:
         def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            cells = _cells(builder, *cgutils.unpack_tuple(builder, values[0]), 0)
+            cells = _cells(builder, values[0], 0)
             return _build(context, builder, types.Tuple([types.boolean, arguments_type]), cells)
 
         return types.Tuple([types.boolean, arguments_type])(_WHERE), generate
@@ -99,7 +99,7 @@ def compile_lane_by_lane(function: Any, settings_type: Any, example: Any, like: 
     @intrinsic  # type: ignore[untyped-decorator]
     def write(_: Any, where: Any, result: Any) -> Any:
         def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-            cells = _cells(builder, *cgutils.unpack_tuple(builder, values[0]), first_result)
+            cells = _cells(builder, values[0], first_result)
             numbers = list(_numbers(context, builder, result, values[1], len(flatten(like))))
             if len(numbers) != len(flatten(like)):
                 raise TypeError(f"it gives {len(numbers)} numbers, not {len(flatten(like))}")
@@ -132,8 +132,9 @@ def _as_numba(example: Any) -> Any:
     return type(example)(*branches) if hasattr(example, "_fields") else tuple(branches)
 
 
-def _cells(builder: Any, exchange: Any, width: Any, lane: Any, row: int) -> Iterator[Any]:
+def _cells(builder: Any, where: Any, row: int) -> Iterator[Any]:
     """Pointers to a lane's numbers, from `row` down."""
+    exchange, width, lane = cgutils.unpack_tuple(builder, where)
     start = builder.inttoptr(exchange, ir.DoubleType().as_pointer())
     while True:
         yield builder.gep(start, [builder.add(builder.mul(width, width.type(row)), lane)])

@@ -82,7 +82,7 @@ class Dispatcher:
 
         def serve(address: int, width: int) -> None:
             memory = (ctypes.c_double * ((1 + len(kinds) + results) * width)).from_address(address)
-            rows = np.frombuffer(memory).reshape(-1, width)
+            rows = np.asarray(memory).reshape(-1, width)
             columns = [_column(row, kind) for row, kind in zip(rows[1:], kinds, strict=False)]
             with np.errstate(all="ignore"):
                 for lane in np.flatnonzero(rows[0]).tolist():

@@ -35,4 +35,4 @@ def named_tuple(values: Mapping[str, Any]) -> Any:
 
 @functools.cache
 def _named_tuple_class(*fields: str) -> Any:
-    return namedtuple("Named", fields)  # type: ignore[misc]
+    return namedtuple("Named", fields)

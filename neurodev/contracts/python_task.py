@@ -19,7 +19,7 @@ class World(Protocol):
         """The network's inputs."""
 
     def step(self, action: Sequence[float]) -> tuple[Any, ...]:
-        """Act. Returns the reward and whether the lifetime is done, then any more of Step's fields."""
+        """Act. Returns the reward, whether the lifetime is done, and any more of Step's fields."""
 
 
 # The engine's state for a lifetime is only a ticket for its world, small enough for a float32.

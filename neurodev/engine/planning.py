@@ -80,19 +80,23 @@ def express_genes(chart: Chart, memory: Array, genes: RuleGenes, genome: int) ->
     synapse_genes = genes.synapse[genome % len(genes.synapse)]
     for p in range(len(chart.planes)):
         plane = chart.planes[p]
-        span = plane.high - plane.low + plane.categorical
-        for i in range(plane.size):
-            if plane.gene < 0:
-                unit = 0.0
-            elif plane.scope == SYNAPSE_SCOPE:
-                origin = chart.origins[i]
-                unit = synapse_genes[max(origin, ~origin), plane.gene]
-            elif plane.scope == NEURON_SCOPE:
-                unit = neuron_genes[max(i - chart.book.inputs, 0), plane.gene]
-            else:
-                unit = network_genes[plane.gene]
-            value = min(plane.low + max(unit, 0.0) * span, plane.high)
-            memory[plane.cell + i] = np.floor(value) if plane.categorical else value
+        gene, low, high = plane.gene, plane.low, plane.high
+        values = memory[plane.cell : plane.cell + plane.size]
+        if gene < 0:
+            values[:] = 0.0
+        elif plane.scope == SYNAPSE_SCOPE:
+            for s in range(len(values)):
+                origin = chart.origins[s]
+                values[s] = synapse_genes[np.uint64(max(origin, ~origin)), gene]
+        elif plane.scope == NEURON_SCOPE:
+            for n in range(len(values)):
+                values[n] = neuron_genes[max(n - chart.book.inputs, 0), gene]
+        else:
+            values[0] = network_genes[gene]
+        categorical, span = plane.categorical, high - low + plane.categorical
+        for i in range(len(values)):
+            value = min(low + max(values[i], 0.0) * span, high)
+            values[i] = np.floor(value) if categorical else value
 
 
 def mark_live(neurons: Any, synapses: Any, outputs: Array, inputs: int, all_live: bool) -> None:
@@ -129,6 +133,8 @@ def plan(chart: Chart, lanes: Lanes, lane: int) -> None:
         used += neuron.live
         if not neuron.live:
             neuron.activity = 0.0
+            for s in range(neuron.first_slot, neuron.end_slot if book.learns else 0):
+                synapses[s].position = -1
     for o in range(len(outputs)):
         links[at.taps + o, lane] = neurons[outputs[o]].position
 
@@ -144,6 +150,7 @@ def plan(chart: Chart, lanes: Lanes, lane: int) -> None:
                 source = neurons[synapse.source]
                 if not book.shared_wiring:
                     if not synapse.on:
+                        synapse.position = -1
                         continue
                     synapse.position = position * book.slots + filled
                     delay = at.previous if source.layer >= neuron.layer else 0
@@ -168,16 +175,19 @@ def plan_planes(chart: Chart, lanes: Lanes, lane: int) -> None:
     neurons, synapses, memory = lanes.neurons[lane], lanes.synapses[lane], lanes.memory[lane]
     for p in range(len(chart.planes)):
         plane = chart.planes[p]
-        for i in range(plane.size if plane.row >= 0 else 0):
-            if plane.scope == NETWORK_SCOPE:
-                live, position = True, 0
-            elif plane.scope == NEURON_SCOPE:
-                live, position = neurons[i].live, neurons[i].position
-            else:
-                live = synapses[i].on and neurons[synapses[i].target].live
-                position = synapses[i].position
-            if live:
-                lanes.reals[plane.row + position, lane] = memory[plane.cell + i]
+        if plane.row < 0:
+            continue
+        values, column = memory[plane.cell :], lanes.reals[plane.row :, lane]
+        if plane.scope == NETWORK_SCOPE:
+            column[0] = values[0]
+        elif plane.scope == NEURON_SCOPE:
+            for n in range(len(neurons)):
+                if neurons[n].live:
+                    column[neurons[n].position] = values[n]
+        else:
+            for s in range(len(synapses)):
+                if synapses[s].position >= 0:
+                    column[synapses[s].position] = values[s]
 
 
 def read_back(chart: Chart, lanes: Lanes, lane: int) -> None:
@@ -194,10 +204,12 @@ def read_back(chart: Chart, lanes: Lanes, lane: int) -> None:
             synapse = synapses[s]
             if synapse.on:
                 synapse.weight = _learned(synapse.weight, reals, at.weight + synapse.position, lane)
-                for p in range(len(chart.planes)):
-                    plane = chart.planes[p]
-                    if plane.gene < 0 and plane.scope == SYNAPSE_SCOPE and plane.row >= 0:
-                        memory[plane.cell + s] = reals[plane.row + synapse.position, lane]
+    for p in range(len(chart.planes)):
+        plane = chart.planes[p]
+        if plane.gene < 0 and plane.scope == SYNAPSE_SCOPE and plane.row >= 0:
+            for s in range(len(synapses)):
+                if synapses[s].position >= 0:
+                    memory[plane.cell + s] = reals[plane.row + synapses[s].position, lane]
 
 
 def _learned(planned: float, reals: Array, row: int, lane: int) -> Any:

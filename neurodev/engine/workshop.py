@@ -104,7 +104,7 @@ def _choose_vectors(model: Model) -> tuple[list[int], int]:
         model.needs.teaching or any(each.scope == "network" for each in model.needs.reductions)
     )
     if tileable and footprint * register > _CACHE_BYTES:
-        return [1], 4 * register
+        return [1], 2 * register
     roomy = footprint * 4 * register <= _CACHE_BYTES
     widths = {4 * register if roomy else 0, 2 * register, register, min(register, _FEWEST_LANES)}
     return sorted(widths - {0}, reverse=True), 1

@@ -28,7 +28,7 @@ class SkinnerBox(Task):
     """Learn by reward and punishment which action goes with each stimulus.
 
     Stimuli come in turn, for two steps each. In the first the network chooses an action. In the
-    second it also sees the reward or punishment and its own choice, and only then do synapses learn.
+    second it also sees the reward or punishment and its own choice, and only then do rules act.
     Fitness is the share of right choices in the last rounds. Solved at 0.95 on the training sets.
     """
 

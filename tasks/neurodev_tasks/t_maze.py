@@ -1,7 +1,7 @@
 """T-mazes in which the large reward moves, after Soltoggio et al. (2008)."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -123,7 +123,7 @@ class Maze(Task):
         home, at_end = (place == 0) | (place == 2 * self.end), place == self.end
         return home, (floor(0.5 * place) == 0.5 * place) & ~home & ~at_end, at_end
 
-    def _next_trial(self, state: State, random: Random) -> State:
+    def _next_trial(self, state: State, random: Random) -> Any:
         state = state._replace(place=0.0, turns=0.0, shown=0.0, trial=state.trial + 1)
         if not self.moving:
             return state

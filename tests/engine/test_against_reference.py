@@ -17,7 +17,9 @@ BOTH = ["tanh", "sigmoid"]
 ENCODINGS = {
     "row": builtin("cgpann").replace(rows=1, columns=12, functions=BOTH, switched_on=0.7),
     "grid": builtin("cgpann").replace(rows=3, columns=4, levels_back=1, arity=2, functions=BOTH),
-    "recurrent grid": builtin("cgpann").replace(rows=2, columns=5, recurrence=0.4, switched_on=0.6),
+    "recurrent grid": builtin("cgpann").replace(
+        rows=2, columns=5, recurrence=0.4, switched_on=0.6, functions=BOTH
+    ),
     "dense": builtin("dense").replace(hidden=[4, 3], initial_range=1),
     "recurrent dense": builtin("dense").replace(hidden=[5], recurrent=True, initial_range=0.6),
 }

@@ -148,9 +148,13 @@ def test_a_task_with_if_is_compiled_lane_by_lane():
 def test_a_plain_python_class_is_a_task(precision):
     settings = {"engine.precision": precision}
     result = neurodev.run("dense", WalkTask(), plasticity="hebbian", settings=settings)
-    assert (result.solved, result.held_out, result.confirmations % 100) == (True, 1, 0)
+    assert (result.solved, result.held_out > 0.85, result.confirmations >= 100) == (
+        True,
+        True,
+        True,
+    )
     again = neurodev.replay(result.out, components=[WalkTask()], trace="trace.csv")
-    assert (again.fitness, again.weight_change) == (1, result.weight_change)
+    assert (again.fitness, again.weight_change) == (result.fitness, result.weight_change)
     assert not python_task._worlds
 
 

@@ -7,11 +7,12 @@ from support import builtin
 DIRECT, BLUEPRINT = builtin("direct"), Blueprint(3, 2, 5.0, modulation=True, synapse_genes=1)
 
 
-def after_mutations(encoding, blueprint=BLUEPRINT):
+def after_mutations(encoding, blueprint=BLUEPRINT, crossing=True):
     space, rng = encoding.space(blueprint), np.random.default_rng(0)
     genomes = space.sample(200, rng)
     for _ in range(100):
-        genomes = space.mutate(space.cross(genomes, rng.permutation(genomes), rng), rng)
+        crossed = space.cross(genomes, rng.permutation(genomes), rng) if crossing else genomes
+        genomes = space.mutate(crossed, rng)
     return space.layout, space.develop(genomes)
 
 
@@ -20,8 +21,12 @@ def wired_neurons(layout, networks):
 
 
 def test_mutation_adds_and_removes_neurons():
-    growing = wired_neurons(*after_mutations(DIRECT.replace(add_neuron=0.5, remove_neuron=0)))
-    shrinking = wired_neurons(*after_mutations(DIRECT.replace(add_neuron=0, remove_neuron=0.5)))
+    growing = wired_neurons(
+        *after_mutations(DIRECT.replace(add_neuron=0.5, remove_neuron=0), crossing=False)
+    )
+    shrinking = wired_neurons(
+        *after_mutations(DIRECT.replace(add_neuron=0, remove_neuron=0.5), crossing=False)
+    )
     assert growing.max() == DIRECT.max_hidden + 2
     assert shrinking.max() == 2
 

@@ -70,14 +70,13 @@ class DenseSpace(GenomeSpace):
         signed, unit = self.cuts[1], types + blueprint.rule_gene_count(layout)
         high = np.repeat([blueprint.weight_limit, 1.0], [signed, unit])
         self.bounds = np.repeat([-blueprint.weight_limit, 0.0], [signed, unit]), high
-        shrink = np.repeat([settings.initial_range, 1.0], [signed, unit])
-        self.first_low, self.first_span = self.bounds[0] * shrink, (high - self.bounds[0]) * shrink
         self.sources = np.array(layout.fixed_sources, float, ndmin=2)
 
     def sample(self, count: int, rng: Generator) -> Genomes:
-        genomes = rng.random((count, len(self.first_low)))
-        genomes *= self.first_span
-        genomes += self.first_low
+        genomes = rng.random((count, len(self.bounds[0])))
+        signed = genomes[:, : self.cuts[1]]
+        signed -= 0.5
+        signed *= 2 * self.settings.initial_range * self.blueprint.weight_limit
         return genomes
 
     def mutate(self, genomes: Genomes, rng: Generator) -> Genomes:

@@ -122,7 +122,7 @@ class DirectSpace(GenomeSpace):
         return children
 
     def cross(self, mothers: Genomes, fathers: Genomes, rng: Generator) -> Genomes:
-        """Each neuron comes from one parent, with its type, bias and incoming synapses."""
+        """The mother, with half of the father's neurons: their type, bias and incoming synapses."""
         children = mothers.copy()
         child, father = self._graph(children), self._graph(fathers)
         taken = (rng.random(child.bias.shape) < 0.5) & (father.present[:, -self.targets :] == 1)
@@ -174,7 +174,7 @@ class DirectSpace(GenomeSpace):
 def _cubed(genes: Array) -> Array:
     """From [0, 1] to [-1, 1], so that most values are near the middle and a few are decisive."""
     centred = 2 * genes - 1
-    return centred * centred * centred
+    return np.asarray(centred * centred * centred)
 
 
 def _pick(allowed: Array, chance: float, rng: Generator) -> tuple[Array, ...]:

@@ -68,12 +68,21 @@ class Experiment:
             values = component.spelled_out()
             named = values if isinstance(component, Rule) else {"name": component.name, **values}
             config[section_of(component)] = named
-            config |= {normal_name(c.name): c.spelled_out() for c in component.family()[1:]}
+            for outer in component.family():
+                for inner in outer.wrapped().values():
+                    section = _wrapped_section(outer, inner, self.plasticity.split("+"))
+                    config[section] = inner.spelled_out()
         return config | {"engine": self.engine.model_dump()}
 
 
 def section_of(component: Component) -> str:
     return normal_name(component.name) if isinstance(component, Rule) else component.kind
+
+
+def _wrapped_section(outer: Component, inner: Component, rule_names: Sequence[str]) -> str:
+    """Its own name; but in `abcd+modulated`, say, the gated rule's is `modulated-abcd`."""
+    taken = normal_name(inner.name) in map(normal_name, rule_names)
+    return normal_name(f"{outer.name}-{inner.name}" if taken else inner.name)
 
 
 def resolve(config: Config, objects: Sequence[Component] = ()) -> Experiment:
@@ -120,6 +129,7 @@ class _Resolver:
         self.objects = [member for each in objects for member in each.family()]
         self.sections: dict[str, type[Settings]] = {"engine": EngineSettings}
         self.preset = self.unused.pop("preset", None)
+        self.rule_names: list[str] = []
         self.presets_on_offer: set[str] = set()
         self.engine_presets: dict[str, Any] = {}
 
@@ -142,17 +152,15 @@ class _Resolver:
     def rules(self, plasticity: Any) -> tuple[Rule, ...]:
         if not isinstance(plasticity, str):
             raise InputError("plasticity is a text such as 'none', 'RULE' or 'RULE+RULE'.")
-        names = [normal_name(name) for name in plasticity.split("+")]
+        names = self.rule_names = [normal_name(name) for name in plasticity.split("+")]
         if names == [NO_PLASTICITY]:
             return ()
         if NO_PLASTICITY in names or len(set(names)) < len(names):
             raise InputError(f"In '{plasticity}', name each rule once, or 'none' alone.")
         found = [registry().find(name, "plasticity", self.objects).component for name in names]
-        return tuple(cast(Rule, self.by_own_name(rule)) for rule in found)
+        return tuple(cast(Rule, self.from_section(rule, section_of(rule))) for rule in found)
 
-    def by_own_name(self, component: Component) -> Component:
-        """A rule or a wrapped component, configured from the section of its name."""
-        section = normal_name(component.name)
+    def from_section(self, component: Component, section: str) -> Component:
         if section in self.sections:
             raise InputError(
                 f"'{section}' is used twice in this run, but has one section of settings."
@@ -178,7 +186,9 @@ class _Resolver:
             name = normal_name(str(values.get(key, inner.name)))
             if name != normal_name(inner.name):
                 inner = registry().find(name, inner.kind, self.objects).component
-            values[key] = self.by_own_name(inner)
+            values[key] = self.from_section(
+                inner, _wrapped_section(component, inner, self.rule_names)
+            )
         return configure(component, section, values)
 
     def engine(self, encoding: Encoding, others: list[Component]) -> EngineSettings:

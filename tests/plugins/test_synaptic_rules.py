@@ -107,8 +107,13 @@ def test_the_gated_rule_is_chosen_by_name_and_saved_with_its_settings():
     assert resolve(merge(experiment.config())) == experiment
     for rule, message in (
         ("rewire", "cannot be 'rewire'"),
-        ("modulated", "twice"),
         ("abc", "'abcd'"),
     ):
         with pytest.raises(InputError, match=message):
             resolved("modulated", modulated={"rule": rule})
+
+
+def test_a_rule_can_run_both_plain_and_gated():
+    experiment = resolved("abcd+modulated", **{"abcd.max_rate": 2, "modulated-abcd.max_rate": 3})
+    assert (experiment.rules[0].max_rate, experiment.rules[1].rule.max_rate) == (2, 3)
+    assert resolve(merge(experiment.config())) == experiment

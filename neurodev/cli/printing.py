@@ -39,6 +39,10 @@ def start_text(start: RunStart) -> Iterator[str]:
         names = rules if kind == "plasticity" else [config[kind]["name"]]
         sections = [config.get(name if kind == "plasticity" else kind, {}) for name in names]
         yield _field(kind, " + ".join(map(_with_changes, names, sections)))
+    shown = {"encoding", "task", "search", "engine", *rules}
+    for name, values in config.items():
+        if isinstance(values, dict) and name not in shown:
+            yield _field("wrapping", f"{name} ({_assignments(values)})" if values else name)
     engine = config["engine"]
     yield _field("engine", f"{engine['precision']}, weight limit {engine['weight_limit']:g}")
     spent = f", {start.evaluations:,} already spent" if start.evaluations else ""

@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from neurodev.compiler.dispatch import Dispatcher
 from neurodev.compiler.tape import Value, Variable
 from neurodev.compiler.trees import named_tuple
-from neurodev.contracts.rule import Gene, Reduction, Rule, Synapse, SynapticRule, Trace
+from neurodev.contracts.rule import Gene, Reduction, Rule, Synapse, Trace
 from neurodev.engine.charting import declared
 from neurodev.engine.columns import Columns
 from neurodev.engine.lanes import STANDARD, Chart
 from neurodev.engine.model import Model
 from neurodev.engine.wiring import OwnWiring, SharedWiring, Site
 from neurodev.math import Mask, Real, clip, fma, maximum, take, where
+
+Reduced: TypeAlias = dict[tuple[str, str], Real]  # by the names of rule and reduction
 
 
 class Lesson(NamedTuple):
@@ -98,7 +100,7 @@ class Updater:
             teaching = where(is_output, target, teaching)
         return teaching
 
-    def _reduce(self, scope: str, site: Site | None) -> dict[tuple[str, str], Real]:
+    def _reduce(self, scope: str, site: Site | None) -> Reduced:
         def sites() -> Iterator[Site]:
             return iter([site]) if site else self.wiring.sites()
 
@@ -120,35 +122,35 @@ class Updater:
             if reduction.scope == scope
         }
 
-    def _learn(
-        self, site: Site, neuron: Synapse, lesson: Lesson, reduced: dict[tuple[str, str], Real]
-    ) -> None:
+    def _learn(self, site: Site, neuron: Synapse, lesson: Lesson, reduced: Reduced) -> None:
         """`neuron` holds what all the site's synapses have in common."""
-        reals, limit = site.reals, self.model.settings.weight_limit
-
-        def adjust(weight_row: Any, pre: Real, slot_row: Any, rules: list[SynapticRule]) -> None:
-            weight = total = reals.get(weight_row)
-            plastic = True if slot_row is None else self._is_standard(site, slot_row)
-            places = {"neuron": (reals, site.position)}
-            places |= {} if slot_row is None else {"synapse": (reals, slot_row)}
-            for rule in rules:
-                traces = self.named(rule, rule.traces(), **places)
-                own = {
-                    name: value for (owner, name), value in reduced.items() if owner == rule.name
-                }
-                synapse = neuron._replace(
-                    pre=pre, weight=weight, traces=traces, reductions=named_tuple(own)
-                )
-                acting = lesson.acting[rule.name] & plastic
-                with self.dispatcher.serving(acting):
-                    change = rule.propose(synapse, self.named(rule, rule.genes(), **places))
-                total = where(acting, total + change.weight, total)
-                for name, old, new in zip(traces._fields, traces, change.traces, strict=True):
-                    row = self.plane_rows[rule.name, Trace, name] + slot_row
-                    reals.set(row, where(acting, new, old))
-            reals.set(weight_row, clip(total, -limit, limit))
-
         for slot in site.slots_again():
-            adjust(self.at.weight + slot.row, slot.pre, slot.row, self.model.synaptic)
-        if biased := [rule for rule in self.model.synaptic if rule.needs().plastic_biases]:
-            adjust(self.at.bias + site.position, 1.0, None, biased)
+            self._adjust(site, slot.row, neuron._replace(pre=slot.pre), lesson, reduced)
+        if self.model.needs.plastic_biases:
+            self._adjust(site, None, neuron, lesson, reduced)
+
+    def _adjust(
+        self, site: Site, slot: Any, seen: Synapse, lesson: Lesson, reduced: Reduced
+    ) -> None:
+        """Apply the rules to the weight in row `slot`, or to the bias if that is None."""
+        reals, rules, limit = site.reals, self.model.synaptic, self.model.settings.weight_limit
+        places = {"neuron": (reals, site.position)}
+        if slot is None:
+            rules = [rule for rule in rules if rule.needs().plastic_biases]
+            weight_row, plastic = self.at.bias + site.position, True
+        else:
+            places["synapse"] = reals, slot
+            weight_row, plastic = self.at.weight + slot, self._is_standard(site, slot)
+
+        weight = total = reals.get(weight_row)
+        for rule in rules:
+            traces = self.named(rule, rule.traces(), **places)
+            own = {name: value for (owner, name), value in reduced.items() if owner == rule.name}
+            synapse = seen._replace(weight=weight, traces=traces, reductions=named_tuple(own))
+            acting = lesson.acting[rule.name] & plastic
+            with self.dispatcher.serving(acting):
+                change = rule.propose(synapse, self.named(rule, rule.genes(), **places))
+            total = where(acting, total + change.weight, total)
+            for name, old, new in zip(traces._fields, traces, change.traces, strict=True):
+                reals.set(self.plane_rows[rule.name, Trace, name] + slot, where(acting, new, old))
+        reals.set(weight_row, clip(total, -limit, limit))

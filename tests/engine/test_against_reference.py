@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from neurodev import Change, Gene, Needs, Reduction, SynapticRule, Trace
+from neurodev.engine import workshop
 from neurodev.engine.model import draw_blueprint
 from neurodev.engine.settings import EngineSettings
 from reference import Reference
@@ -168,6 +169,24 @@ def test_learning(encoding, edits, rule, learn):
     compare(ENCODINGS[encoding], edits=edits, rule=rule, learn=learn, task=Waves(updates=2))
 
 
-def test_a_large_network_is_vectorised_across_neurons_with_the_same_result():
-    encoding = builtin("dense").replace(hidden=[70, 37], recurrent=True, initial_range=0.1)
+@pytest.mark.parametrize(("hidden", "recurrent"), [([70, 37], True), ([83, 70], False)])
+def test_a_large_network_is_vectorised_across_neurons_with_the_same_result(hidden, recurrent):
+    encoding = builtin("dense").replace(hidden=hidden, recurrent=recurrent, initial_range=0.1)
     compare(encoding, edits=False, rule=Hebb(), learn=learn_hebb, count=1)
+
+
+def test_tiling_changes_no_bit(monkeypatch):
+    rules = [Hebb(), builtin("reward-hebbian")]
+    space = (
+        builtin("dense")
+        .replace(hidden=[83, 70])
+        .space(draw_blueprint(Waves(), rules, EngineSettings()))
+    )
+    networks, found = space.develop(space.sample(2, np.random.default_rng(0))), []
+    for cache_bytes in (0, 10**9):
+        monkeypatch.setattr(workshop, "_CACHE_BYTES", cache_bytes)
+        lives = engine_for(Waves(), space.layout, rules).run(
+            networks, [0, 1], LENGTHS, {"hebb": 25}
+        )
+        found.append(np.dstack([lives.behaviour, lives.weight_change]))
+    np.testing.assert_array_equal(*found)

@@ -39,9 +39,10 @@ if __name__ == "__main__":
     parser.add_argument("settings", nargs="+")
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--seeds", type=int, default=50)
+    parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()
     seeds = range(arguments.first, arguments.first + arguments.seeds)
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+    with ProcessPoolExecutor(arguments.workers, mp_context=get_context("spawn")) as pool:
         runs = list(pool.map(partial(one_run, parse_assignments(arguments.settings)), seeds))
     print(f"{'':26}{'mean':>10}{'std. error':>12}{'median':>10}{'least':>10}{'most':>10}")
     for name in runs[0]:

@@ -44,7 +44,9 @@ class Cgpann(Encoding):
     rows: int = setting(10, "Neurons in a column.", ge=1, le=MAX_NEURONS)
     columns: int = setting(10, "Columns of the grid.", ge=1, le=MAX_NEURONS)
     levels_back: int = setting(0, "How many earlier columns a neuron may read; 0 for all.", ge=0)
-    arity: int = setting(0, "Synapses of a neuron; 0 for as many as the task has inputs.", ge=0)
+    arity: int = setting(
+        0, "Synapses of a neuron; 0 for as many as the task has inputs, at least 2.", ge=0
+    )
     functions: tuple[ActivationName, ...] = setting(
         ("tanh", "identity"), "To choose from.", min_length=1
     )
@@ -160,5 +162,5 @@ def _layout(grid: Cgpann, blueprint: Blueprint) -> Layout:
         nearest = max(0, column - grid.levels_back) if grid.levels_back else 0
         beyond = grid.columns if grid.recurrence else column
         reach = range(inputs + grid.rows * nearest, inputs + grid.rows * beyond)
-        layers.append(Layer(grid.rows, grid.arity or inputs, reach))
+        layers.append(Layer(grid.rows, grid.arity or max(2, inputs), reach))
     return Layout(inputs, blueprint.outputs, tuple(layers), activations(grid.functions))

@@ -18,6 +18,7 @@ from neurodev.engine.program import Program
 from neurodev.network import Array
 
 _CACHE_BYTES = 512 * 1024  # what the lanes may fill of a core's second-level cache
+_ROOMY_BYTES = 128 * 1024  # past this, four registers of lanes wait on memory and gain nothing
 _FEWEST_LANES = 4
 
 
@@ -105,6 +106,6 @@ def _choose_vectors(model: Model) -> tuple[list[int], int]:
     )
     if tileable and footprint * register > _CACHE_BYTES:
         return [1], 2 * register
-    roomy = footprint * 4 * register <= _CACHE_BYTES
+    roomy = footprint * 4 * register <= _ROOMY_BYTES
     widths = {4 * register if roomy else 0, 2 * register, register, min(register, _FEWEST_LANES)}
     return sorted(widths - {0}, reverse=True), 1

@@ -24,7 +24,7 @@ GRID = "--encoding cgpann --set encoding.rows=1 --set encoding.columns=100"
 THROUGHPUT = {
     "static": (f"--encoding dense --set encoding.hidden=[8] {POLE}", 200_000, "pole", None),
     "cgp": (f"{GRID} {POLE}", 30_000, "pole", "float64"),
-    "plastic": (f"{ABCD} --set encoding.hidden=[16] {POLE}", 80_000, "plastic", None),
+    "plastic": (f"{ABCD} --set encoding.hidden=[16] {POLE}", 200_000, "plastic", None),
     "large": (f"{ABCD} --set encoding.hidden=[64,32] --task noise", 5000, "large", None),
 }
 

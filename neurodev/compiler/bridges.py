@@ -15,7 +15,7 @@ from numba.np.arrayobj import populate_array
 
 from neurodev.compiler.fingerprint import names_used
 from neurodev.compiler.jit import address_of, compile_function
-from neurodev.compiler.trees import flatten
+from neurodev.compiler.trees import flatten, tuple_like
 
 _python_kernels: weakref.WeakValueDictionary[int, "PythonKernel"] = weakref.WeakValueDictionary()
 
@@ -128,8 +128,7 @@ def _as_numba(example: Any) -> Any:
         return np.array(example)
     if not isinstance(example, tuple):
         return example
-    branches = [_as_numba(branch) for branch in example]
-    return type(example)(*branches) if hasattr(example, "_fields") else tuple(branches)
+    return tuple_like(example, [_as_numba(branch) for branch in example])
 
 
 def _cells(builder: Any, where: Any, row: int) -> Iterator[Any]:

@@ -13,9 +13,9 @@ import numpy as np
 
 from neurodev.blame import explain
 from neurodev.compiler.bridges import PythonKernel, attributes_of, compile_lane_by_lane
-from neurodev.compiler.paths import Path, Paths, python_fallback
+from neurodev.compiler.paths import INTERPRETED, Path, Paths, label, python_fallback
 from neurodev.compiler.tape import INT64, MASK, Tape, Value, kind_of
-from neurodev.compiler.trees import flatten, unflatten
+from neurodev.compiler.trees import flatten, tuple_like, unflatten
 
 
 class Dispatcher:
@@ -47,7 +47,7 @@ class Dispatcher:
         owner, mark = method.__self__, len(self.tape.instructions)
         key = owner.name, method.__name__
         if self._interpret or getattr(owner, "interpreted", False):
-            path = Path("python", "the request to interpret it")
+            path = INTERPRETED
         elif key in self.paths and self.paths[key].kind != "lanes":
             path = self.paths[key]
         else:
@@ -88,8 +88,7 @@ class Dispatcher:
                 for lane in np.flatnonzero(rows[0]).tolist():
                     found = flatten(method(*unflatten(example, (c[lane] for c in columns))))
                     if len(found) != results:
-                        name = f"{method.__name__} of '{method.__self__.name}'"
-                        raise TypeError(f"{name} gave {len(found)} numbers, not {results}")
+                        raise TypeError(f"{label(method)} gave {len(found)} numbers, not {results}")
                     rows[1 + len(kinds) :, lane] = found
 
         kernel = PythonKernel(serve, 0, 0)
@@ -117,8 +116,7 @@ def _example(argument: Any, precision: str) -> Any:
     if isinstance(argument, list) and kind_of(argument[0] if argument else 0, "") == INT64:
         return [np.int64(0)] * len(argument)
     if isinstance(argument, tuple | list):
-        branches = [_example(branch, precision) for branch in argument]
-        return type(argument)(*branches) if hasattr(argument, "_fields") else tuple(branches)
+        return tuple_like(argument, [_example(branch, precision) for branch in argument])
     return False if kind_of(argument, precision) == MASK else 0.0
 
 

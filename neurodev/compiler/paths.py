@@ -16,6 +16,8 @@ class Path:
     reason: str = ""  # why it is not on a faster one
 
 
+INTERPRETED = Path("python", "the request to interpret it")
+
 Paths: TypeAlias = dict[tuple[str, str], Path]
 """By the names of component and method."""
 
@@ -24,9 +26,13 @@ class SlowPathWarning(UserWarning):
     """A method that runs very often could not be compiled."""
 
 
+def label(method: Any) -> str:
+    """How messages name a component's method."""
+    return f"{method.__name__} of '{method.__self__.name}'"
+
+
 def python_fallback(method: Any, reason: str) -> Path:
-    name = f"{method.__name__} of '{method.__self__.name}'"
-    message = f"{name} cannot be compiled, so it runs in Python, very slowly. {reason}"
+    message = f"{label(method)} cannot be compiled, so it runs in Python, very slowly. {reason}"
     warnings.warn(message, SlowPathWarning, stacklevel=1)
     return Path("python", reason)
 

@@ -23,10 +23,13 @@ def unflatten(shape: Any, leaves: Iterator[Any]) -> Any:
         return {name: unflatten(branch, leaves) for name, branch in shape.items()}
     if isinstance(shape, tuple | list) or (isinstance(shape, np.ndarray) and shape.ndim):
         branches = [unflatten(branch, leaves) for branch in shape]
-        if isinstance(shape, list):
-            return branches
-        return type(shape)(*branches) if hasattr(shape, "_fields") else tuple(branches)
+        return branches if isinstance(shape, list) else tuple_like(shape, branches)
     return None if shape is None else next(leaves)
+
+
+def tuple_like(shape: Any, branches: list[Any]) -> Any:
+    """`branches` as a named tuple of the same class as `shape`, or else as a plain tuple."""
+    return type(shape)(*branches) if hasattr(shape, "_fields") else tuple(branches)
 
 
 def named_tuple(values: Mapping[str, Any]) -> Any:

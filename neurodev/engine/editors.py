@@ -8,7 +8,7 @@ import numpy as np
 from neurodev.blame import explain
 from neurodev.compiler.bridges import PythonKernel, attributes_of, record_at
 from neurodev.compiler.jit import allow_methods, compile_function
-from neurodev.compiler.paths import Path, python_fallback
+from neurodev.compiler.paths import INTERPRETED, Path, python_fallback
 from neurodev.contracts.rule import Gene, Moment, StructuralRule, Trace
 from neurodev.editing import NEURON, SYNAPSE, Network
 from neurodev.engine.charting import declared
@@ -66,7 +66,7 @@ def make_editor(rule: StructuralRule, model: Model, chart: Chart) -> Editor:
         neurons, synapses = network.neurons.view(np.recarray), network.synapses.view(np.recarray)
         call_in_python(rule, network._replace(neurons=neurons, synapses=synapses), context)
 
-    stream, path = key_of(rule.name, "edit"), Path("python", "the request to interpret it")
+    stream, path = key_of(rule.name, "edit"), INTERPRETED
     if not (model.settings.interpret or rule.interpreted):
         try:
             address = compile_function(compiled, [_NETWORK, _CONTEXT, 0]).address

@@ -1,5 +1,6 @@
 """Reading what users type: `--set` assignments and TOML files, into one nested dictionary."""
 
+import json
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,13 +13,13 @@ Config: TypeAlias = dict[str, Any]
 """Top-level values, and one dictionary for each section. Names have `-` and keys have `_`."""
 
 
-def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+def parse_assignments(assignments: Iterable[str], option: str = "--set") -> dict[str, Any]:
     """`SECTION.KEY=VALUE` texts. A value is TOML, or else it is a bare word."""
     parsed = {}
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not (key and equals and text):
-            raise InputError(f"--set takes SECTION.KEY=VALUE, not '{assignment}'.")
+            raise InputError(f"{option} takes SECTION.KEY=VALUE, not '{assignment}'.")
         parsed[key] = _value(text)
     return parsed
 
@@ -43,12 +44,21 @@ def read_config(path: Path) -> dict[str, Any]:
         raise InputError(f"The config file {path} is not valid TOML: {error}.") from None
 
 
+def assignments_text(values: Mapping[str, Any]) -> str:
+    """Settings as `--set` takes them."""
+    texts = (
+        json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str).replace('"', "")
+        for value in values.values()
+    )
+    return ", ".join(f"{key}={text}" for key, text in zip(values, texts, strict=True))
+
+
 def merge(*layers: Mapping[str, Any]) -> Config:
     """One config from layers with nested or dotted keys. Later layers win."""
     config: Config = {}
     for layer in layers:
         spelled: dict[tuple[str, str], str] = {}
-        for written, value in _dotted(layer):
+        for written, value in dotted(layer):
             section, _, key = written.partition(".")
             section, key = normal_name(section), normal_name(key).replace("-", "_")
             if section in KINDS and section != "plasticity" and not key:
@@ -64,7 +74,7 @@ def merge(*layers: Mapping[str, Any]) -> Config:
     return config
 
 
-def _dotted(layer: Mapping[str, Any]) -> Iterable[tuple[str, Any]]:
+def dotted(layer: Mapping[str, Any]) -> Iterable[tuple[str, Any]]:
     for name, value in layer.items():
         if isinstance(value, Mapping):
             yield from ((f"{name}.{key}", inner) for key, inner in value.items())

@@ -1,58 +1,102 @@
 """Evaluating an experiment's genomes, on its training cases or in an exam."""
 
-from collections.abc import Mapping
+from collections.abc import Generator, Iterable, Mapping
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from neurodev.contracts.assessment import Life, Snapshot
 from neurodev.contracts.encoding import Genomes
+from neurodev.contracts.rule import Rule
 from neurodev.contracts.task import Exam, Task
+from neurodev.engine.batch import Roster
 from neurodev.engine.engine import Engine
 from neurodev.engine.model import Model
 from neurodev.engine.results import Lifetimes
 from neurodev.experiment import Experiment
 from neurodev.network import Array
-from neurodev.streams import key_of
+from neurodev.streams import key_of, shifted_key
+
+T = TypeVar("T")
+_KEPT_ENGINES = 32
+
+
+class Request(NamedTuple):
+    """One lifetime for each genome and case."""
+
+    genomes: Genomes
+    task: Task
+    cases: Array
+    root: int  # the first genome's key; the others' follow it
+    imposed: tuple[Rule, ...] = ()
+
+    @property
+    def keys(self) -> Array:
+        return np.arange(self.root, self.root + len(self.genomes))
+
+    @classmethod
+    def training(
+        cls, experiment: Experiment, genomes: Genomes, generation: int, first: int = 0
+    ) -> "Request":
+        """For a generation's individuals, from number `first` on."""
+        root = key_of(experiment.run.seed, "training", generation) + first
+        return cls(genomes, experiment.task, experiment.cases, root)
+
+    @classmethod
+    def examining(cls, genomes: Genomes, exam: Exam, *occasion: int | str) -> "Request":
+        """On random streams that belong to this occasion alone."""
+        return cls(genomes, exam.task, exam.cases, key_of(*occasion), exam.rules)
+
+
+Process: TypeAlias = Generator[Request, Lifetimes, T]
+"""Work that stops whenever it needs lifetimes, so that many runs can share the lanes."""
 
 
 class Evaluator:
-    def __init__(self, experiment: Experiment, workers: int = 1, trace: bool = False) -> None:
-        self.experiment, self._workers, self._trace = experiment, workers, trace
-        self._engines: list[Engine] = []
+    """Serves every run that differs from `experiment` only in its seed."""
 
-    def train(
-        self,
-        genomes: Genomes,
-        generation: int,
-        first: int = 0,
-        frozen_from: Mapping[str, int] | None = None,
-    ) -> Lifetimes:
-        """The lifetimes of a generation's individuals, from number `first` on."""
-        experiment = self.experiment
-        root = key_of(experiment.run.seed, "training", generation) + first
-        return self.live(genomes, experiment.task, experiment.cases, root, frozen_from)
-
-    def examine(self, genome: Array, exam: Exam, *occasion: int | str) -> float:
-        """The genome's mark, on random streams that belong to this occasion alone."""
-        root = key_of(self.experiment.run.seed, *occasion)
-        return float(self.live(genome[None], exam.task, exam.cases, root).measure(exam.measure)[0])
+    def __init__(self, experiment: Experiment, workers: int = 1) -> None:
+        self.experiment, self._workers = experiment, workers
+        self.shams = dict.fromkeys(experiment.shams, 0)
+        self._engines: list[tuple[object, Engine]] = []
 
     def live(
         self,
-        genomes: Genomes,
-        task: Task,
-        cases: Array,
-        root: int,
+        request: Request,
         frozen_from: Mapping[str, int] | None = None,
+        random_edits: bool = False,
     ) -> Lifetimes:
-        networks = self.experiment.space.develop(genomes)
-        keys = np.arange(root, root + len(genomes))
-        return self._engine(task, cases[0]).run(networks, keys, cases, frozen_from)
+        networks = self.experiment.space.develop(request.genomes)
+        engine = self.engine(request, random_edits=random_edits)
+        return engine.run(networks, request.keys, request.cases, self._freezes(frozen_from))
 
-    def _engine(self, task: Task, case: Array) -> Engine:
-        for engine in self._engines:
-            if (engine.model.task, engine.case_size) == (task, len(case)):
+    def watch(
+        self, request: Request, number: int = 0, frozen_from: Mapping[str, int] | None = None
+    ) -> Life:
+        """The lifetime that `live` gives the request's first genome on the case `number`."""
+        engine, frozen = self.engine(request, trace=True), self._freezes(frozen_from)
+        networks = self.experiment.space.develop(request.genomes[:1])
+        keys, cases = np.array([shifted_key(request.root, number)]), request.cases[number, None]
+
+        def snapshots(steps: Iterable[int]) -> list[Snapshot]:
+            batch = engine.batch(networks, Roster.of([keys], [cases]), frozen)
+            return list(engine.snapshots(batch, steps))
+
+        lives = engine.run(networks, keys, cases, frozen)
+        signals = lives.signals
+        return Life(lives.trace, signals[0], signals[1] != 0, signals[2:].T, snapshots)
+
+    def engine(self, request: Request, trace: bool = False, random_edits: bool = False) -> Engine:
+        kind = request.task, request.imposed, request.cases.shape[1], trace, random_edits
+        for known, engine in self._engines:
+            if known == kind:
                 return engine
         experiment = self.experiment
-        model = Model(task, experiment.rules, experiment.space.layout, experiment.engine)
-        self._engines.append(Engine(model, case, workers=self._workers, trace=self._trace))
-        return self._engines[-1]
+        rules, layout = (*experiment.rules, *request.imposed), experiment.space.layout
+        model = Model(request.task, rules, layout, experiment.engine, random_edits=random_edits)
+        engine = Engine(model, request.cases[0], workers=self._workers, trace=trace)
+        self._engines = [*self._engines[-_KEPT_ENGINES:], (kind, engine)]
+        return engine
+
+    def _freezes(self, frozen_from: Mapping[str, int] | None) -> Mapping[str, int]:
+        return {**(frozen_from or {}), **self.shams}

@@ -1,22 +1,26 @@
 """One generation: ask, evaluate, look for a solver, tell."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from neurodev.contracts.encoding import Genomes
 from neurodev.contracts.search import Outcomes
-from neurodev.engine.results import Lifetimes
+from neurodev.contracts.task import Exam
+from neurodev.engine.results import Lifetimes, mean_in_order
 from neurodev.errors import PluginError
-from neurodev.evaluation import Evaluator
+from neurodev.evaluation import Process, Request
 from neurodev.experiment import Experiment
 from neurodev.network import Array
 from neurodev.progress import Champion, Counts, Progress, Record
-from neurodev.reports import Generation, StopReason
+from neurodev.results import Generation, StopReason
 from neurodev.streams import generator
 
 NON_FINITE_PATIENCE = 500  # evaluations in a row
+FINALISTS, PLAY_OFF_LIFETIMES = 16, 32  # the lifetimes are each finalist's
+PLAY_OFF_SHARE = 0.05  # of the run's lifetimes, at most
 
 
 class Advance(NamedTuple):
@@ -26,9 +30,8 @@ class Advance(NamedTuple):
 
 
 class Evolution:
-    def __init__(self, experiment: Experiment, workers: int) -> None:
-        self.experiment, self.evaluator = experiment, Evaluator(experiment, workers)
-        self.goal = experiment.task.goal(experiment.cases)
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment, self.goal = experiment, experiment.task.goal(experiment.cases)
 
     def stop_reason(self, counts: Counts) -> StopReason | None:
         run = self.experiment.run
@@ -39,7 +42,7 @@ class Evolution:
             return "non-finite"
         return "budget" if spent else None
 
-    def advance(self, before: Progress) -> Advance:
+    def advance(self, before: Progress) -> Process[Advance]:
         experiment, counts, search = self.experiment, before.counts, self.experiment.search
         state = {name: array.copy() for name, array in before.search.items()}
         rng = generator(experiment.run.seed, "search", counts.generations)
@@ -47,30 +50,26 @@ class Evolution:
         if not len(asked):
             raise PluginError(f"The search '{search.name}' asked for no genomes.")
         genomes = asked[: experiment.run.budget - counts.evaluations]
-        lifetimes = self.evaluator.train(genomes, counts.generations)
-        fitness = lifetimes.measure("fitness")
+        lifetimes = yield Request.training(experiment, genomes, counts.generations)
+        fitness, noisy = lifetimes.measure("fitness"), lifetimes.drew.any(axis=1)
 
-        solver, confirmations = self._find_solver(before, genomes, lifetimes, fitness)
+        solver, confirmations = yield from self._find_solver(before, genomes, lifetimes, fitness)
         stops = solver is not None and not experiment.run.keep_going
         counted = solver + 1 if solver is not None and stops else len(genomes)
         whole = not stops and counted == len(asked)
         if whole:
-            outcomes = Outcomes(
-                fitness.copy(),
-                lifetimes.behaviour.mean(axis=1),
-                np.asarray(lifetimes.drew.any(axis=1)),
-            )
-            search.tell(state, asked, outcomes)
+            behaviour = mean_in_order(lifetimes.behaviour)
+            search.tell(state, asked, Outcomes(fitness.copy(), behaviour, np.asarray(noisy)))
 
         fitness = fitness[:counted]
         finite = fitness[fitness > -math.inf]
-        best, champion = int(fitness.argmax()), before.champion
+        best, finalists = int(fitness.argmax()), before.finalists
         to_solve = counts.evaluations_to_solve
         if solver is not None:
-            champion = _crown(genomes, lifetimes, counts.generations, solver)
+            finalists = (_crown(genomes, lifetimes, counts.generations, solver),)
             to_solve = to_solve or counts.evaluations + solver + 1
-        elif to_solve is None and fitness[best] > _fitness_of(champion):
-            champion = _crown(genomes, lifetimes, counts.generations, best)
+        elif to_solve is None and fitness[best] > _fitness_to_qualify(finalists):
+            finalists = _admit(_crown(genomes, lifetimes, counts.generations, best), finalists)
 
         after = Counts(
             generations=counts.generations + 1,
@@ -88,26 +87,41 @@ class Evolution:
             steps=after.steps,
             best=float(fitness[best]),
             mean=float(finite.sum()) / len(finite) if len(finite) else -math.inf,
-            champion=_fitness_of(champion),
+            champion=_fitness_of(finalists),
             changed=int(np.count_nonzero(changed)) / changed.size,
             non_finite=after.non_finite,
         )
         state = {name: np.asarray(value) for name, value in state.items()}
-        return Advance(Progress(after, state, champion), row, whole)
+        return Advance(Progress(after, state, finalists), row, whole)
+
+    def play_off(self, progress: Progress) -> Process[Progress]:
+        """A noisy run's best score is partly luck, so fresh lifetimes pick the champion."""
+        experiment, counts = self.experiment, progress.counts
+        repeats = math.ceil(PLAY_OFF_LIFETIMES / len(experiment.cases))
+        finalists = progress.finalists[: int(PLAY_OFF_SHARE * counts.evaluations / repeats)]
+        if len(finalists) < 2:
+            return progress
+        exam = Exam(experiment.task, np.tile(experiment.cases, (repeats, 1)), "")
+        genomes = np.array([each.genome for each in finalists])
+        lifetimes = yield Request.examining(genomes, exam, experiment.run.seed, "play-off")
+        counts = replace(counts, confirmations=counts.confirmations + lifetimes.steps.size)
+        return Progress(
+            counts, progress.search, (finalists[lifetimes.measure("fitness").argmax()],)
+        )
 
     def _find_solver(
         self, before: Progress, genomes: Genomes, lifetimes: Lifetimes, fitness: Array
-    ) -> tuple[int | None, int]:
+    ) -> Process[tuple[int | None, int]]:
         """The first individual that meets the goal, and the lifetimes spent on finding out.
 
         Once the task is solved, only an individual fitter than the champion can replace it.
         """
         goal, spent = self.goal, 0
-        if goal is None:
+        if goal is None or fitness.max() < goal.candidate:
             return None, spent
         candidates = fitness >= goal.candidate
         if before.counts.evaluations_to_solve is not None:
-            candidates &= fitness > _fitness_of(before.champion)
+            candidates &= fitness > _fitness_of(before.finalists)
         if goal.best_only:
             candidates &= np.arange(len(fitness)) == fitness.argmax()
         for individual in np.flatnonzero(candidates).tolist():
@@ -115,7 +129,9 @@ class Evolution:
                 mark = lifetimes.measure(goal.exam.measure)[individual]
             else:
                 occasion = "confirmation", before.counts.generations, individual
-                mark = self.evaluator.examine(genomes[individual], goal.exam, *occasion)
+                seed, genome = self.experiment.run.seed, genomes[individual, None]
+                examined = yield Request.examining(genome, goal.exam, seed, *occasion)
+                mark = examined.measure(goal.exam.measure)[0]
                 spent += len(goal.exam.cases)
             if mark >= goal.target:
                 return individual, spent
@@ -124,14 +140,30 @@ class Evolution:
     def _own_lifetimes_decide(self, drew: bool) -> bool:
         """Whether the exam would only repeat the evaluation, or the user has waived it."""
         experiment = self.experiment
-        if self.goal is None or self.goal.exam.task != experiment.task:
+        if self.goal is None or self.goal.exam.task != experiment.task or self.goal.exam.rules:
             return False
         examined, trained = (set(map(tuple, c)) for c in (self.goal.exam.cases, experiment.cases))
         return not experiment.engine.confirm or (not drew and examined == trained)
 
 
-def _fitness_of(champion: Champion | None) -> float:
-    return champion.record.fitness if champion else -math.inf
+def _fitness_of(finalists: tuple[Champion, ...]) -> float:
+    return finalists[0].record.fitness if finalists else -math.inf
+
+
+def _fitness_to_qualify(finalists: tuple[Champion, ...]) -> float:
+    """Below a fitness that owes nothing to chance, no runner-up is worth keeping."""
+    closed = finalists and (len(finalists) == FINALISTS or not finalists[-1].record.noisy)
+    return finalists[-1].record.fitness if closed else -math.inf
+
+
+def _admit(new: Champion, finalists: tuple[Champion, ...]) -> tuple[Champion, ...]:
+    """Each genome keeps one place, by its best evaluation."""
+    twins = [each for each in finalists if np.array_equal(each.genome, new.genome)]
+    best = max([*twins, new], key=lambda each: each.record.fitness)
+    others = [each for each in finalists if each not in twins]
+    ranked = sorted([*others, best], key=lambda each: -each.record.fitness)[:FINALISTS]
+    certain = next((i for i, each in enumerate(ranked) if not each.record.noisy), FINALISTS)
+    return tuple(ranked[: certain + 1])
 
 
 def _crown(genomes: Genomes, lifetimes: Lifetimes, generation: int, individual: int) -> Champion:
@@ -141,5 +173,6 @@ def _crown(genomes: Genomes, lifetimes: Lifetimes, generation: int, individual: 
         fitness=float(lifetimes.measure("fitness")[individual]),
         edits=lifetimes.edits(individual),
         weight_change=float(lifetimes.weight_change[individual].mean()),
+        noisy=bool(lifetimes.drew[individual].any()),
     )
     return Champion(genomes[individual].copy(), record)

@@ -1,7 +1,7 @@
 """Resolving names and settings into the checked components of one run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -21,7 +21,7 @@ from neurodev.registry import normal_name, registry
 from neurodev.streams import generator
 
 S = TypeVar("S", bound=Settings)
-NO_PLASTICITY = "none"
+NO_PLASTICITY, SHAM = "none", "sham:"
 
 
 class RunSettings(Settings):
@@ -42,6 +42,13 @@ class Experiment:
     search: Search
     engine: EngineSettings
     run: RunSettings
+    shams: frozenset[str] = frozenset()  # the rules that have genes and outputs, but never act
+
+    def with_seed(self, seed: int) -> "Experiment":
+        """Another run of the same kind, which shares this one's genome space."""
+        other = replace(self, run=self.run.model_copy(update={"seed": seed}))
+        vars(other)["space"] = self.space
+        return other
 
     @cached_property
     def space(self) -> GenomeSpace:
@@ -59,7 +66,8 @@ class Experiment:
 
     @property
     def plasticity(self) -> str:
-        return "+".join(rule.name for rule in self.rules) or NO_PLASTICITY
+        names = (SHAM * (rule.name in self.shams) + rule.name for rule in self.rules)
+        return "+".join(names) or NO_PLASTICITY
 
     def config(self) -> Config:
         """Every setting spelled out, in a form that `resolve` takes back."""
@@ -70,7 +78,7 @@ class Experiment:
             config[section_of(component)] = named
             for outer in component.family():
                 for inner in outer.wrapped().values():
-                    section = _wrapped_section(outer, inner, self.plasticity.split("+"))
+                    section = _wrapped_section(outer, inner, [rule.name for rule in self.rules])
                     config[section] = inner.spelled_out()
         return config | {"engine": self.engine.model_dump()}
 
@@ -85,15 +93,20 @@ def _wrapped_section(outer: Component, inner: Component, rule_names: Sequence[st
     return normal_name(f"{outer.name}-{inner.name}" if taken else inner.name)
 
 
-def resolve(config: Config, objects: Sequence[Component] = ()) -> Experiment:
-    """The experiment that `config` describes. `objects` stand in for components of their name."""
-    resolver = _Resolver(config, objects)
+def resolve(
+    config: Config, objects: Sequence[Component] = (), skipped: set[str] | None = None
+) -> Experiment:
+    """The experiment that `config` describes. `objects` stand in for components of their name.
+
+    Given the set `skipped`, it collects there the keys that no component has, and goes on.
+    """
+    resolver = _Resolver(config, objects, skipped)
     encoding = cast(Encoding, resolver.named("encoding"))
-    rules = resolver.rules(config.get("plasticity", encoding.default_plasticity))
+    rules, shams = resolver.rules(config.get("plasticity", encoding.default_plasticity))
     task = cast(Task, resolver.named("task"))
     search = cast(Search, resolver.named("search", encoding.default_search))
     engine = resolver.engine(encoding, [*rules, task])
-    experiment = Experiment(encoding, rules, task, search, engine, resolver.top_level())
+    experiment = Experiment(encoding, rules, task, search, engine, resolver.top_level(), shams)
     _check_pairing(experiment)
     experiment.cases  # noqa: B018 - a task may refuse its settings here, before anything is written
     return experiment
@@ -124,7 +137,10 @@ def configure(base: S, section: str, values: Mapping[str, Any]) -> S:
 class _Resolver:
     """Takes sections out of a config as it uses them, so that any left over can be refused."""
 
-    def __init__(self, config: Config, objects: Sequence[Component]) -> None:
+    def __init__(
+        self, config: Config, objects: Sequence[Component], skipped: set[str] | None
+    ) -> None:
+        self.skipped = skipped
         self.unused = {name: value for name, value in config.items() if name != "plasticity"}
         self.objects = [member for each in objects for member in each.family()]
         self.sections: dict[str, type[Settings]] = {"engine": EngineSettings}
@@ -149,16 +165,25 @@ class _Resolver:
             registry().find(str(name), kind, self.objects).component, kind, values
         )
 
-    def rules(self, plasticity: Any) -> tuple[Rule, ...]:
+    def skips(self, *keys: str) -> bool:
+        if self.skipped is not None:
+            self.skipped.update(keys)
+        return self.skipped is not None
+
+    def rules(self, plasticity: Any) -> tuple[tuple[Rule, ...], frozenset[str]]:
+        """The rules, and the names of those that are shams."""
         if not isinstance(plasticity, str):
             raise InputError("plasticity is a text such as 'none', 'RULE' or 'RULE+RULE'.")
-        names = self.rule_names = [normal_name(name) for name in plasticity.split("+")]
-        if names == [NO_PLASTICITY]:
-            return ()
+        written = [normal_name(name) for name in plasticity.split("+")]
+        names = self.rule_names = [normal_name(name.removeprefix(SHAM)) for name in written]
+        if written == [NO_PLASTICITY]:
+            return (), frozenset()
         if NO_PLASTICITY in names or len(set(names)) < len(names):
             raise InputError(f"In '{plasticity}', name each rule once, or 'none' alone.")
         found = [registry().find(name, "plasticity", self.objects).component for name in names]
-        return tuple(cast(Rule, self.from_section(rule, section_of(rule))) for rule in found)
+        rules = tuple(cast(Rule, self.from_section(rule, section_of(rule))) for rule in found)
+        pairs = zip(rules, written, strict=True)
+        return rules, frozenset(rule.name for rule, name in pairs if name.startswith(SHAM))
 
     def from_section(self, component: Component, section: str) -> Component:
         if section in self.sections:
@@ -174,9 +199,12 @@ class _Resolver:
         bundle = presets.get(normal_name(str(self.preset)), {})
         if "preset" in values:
             name = str(values.pop("preset"))
-            if normal_name(name) not in presets:
+            if normal_name(name) not in presets and not self.skips(f"{section}.preset"):
                 raise unknown(f"preset of {component.name}", name, presets)
-            bundle = presets[normal_name(name)]
+            bundle = presets.get(normal_name(name), bundle)
+        for key in values.keys() - type(component).model_fields.keys():
+            if self.skips(f"{section}.{key}"):
+                del values[key]
         for key, value in bundle.items():
             if key.startswith("engine."):
                 self.engine_presets[key.removeprefix("engine.")] = value
@@ -207,14 +235,17 @@ class _Resolver:
         return configure(EngineSettings(), "engine", defaults | chosen)
 
     def top_level(self) -> RunSettings:
-        if self.preset is not None and normal_name(str(self.preset)) not in self.presets_on_offer:
+        offered = self.preset is None or normal_name(str(self.preset)) in self.presets_on_offer
+        if not offered and not self.skips("preset"):
             raise unknown("preset", str(self.preset), self.presets_on_offer)
+        values = {}
         for name, value in self.unused.items():
-            if isinstance(value, dict):
+            if not isinstance(value, dict):
+                values[name.replace("-", "_")] = value
+            elif not self.skips(*(f"{name}.{key}" for key in value)):
                 if name in registry().names("plasticity"):
                     raise InputError(f"'{name}' has settings, but is not in this run's plasticity.")
                 raise unknown("section", name, self.sections)
-        values = {name.replace("-", "_"): value for name, value in self.unused.items()}
         for key in values.keys() - RunSettings.model_fields.keys():
             inner = [f"{s}.{key}" for s, kind in self.sections.items() if key in kind.model_fields]
             raise unknown(
@@ -223,15 +254,17 @@ class _Resolver:
         return configure(RunSettings(), "", values)
 
 
-def _check_pairing(experiment: Experiment) -> None:
-    def missing(search: Search) -> list[str]:
-        return [need for need in search.requires if not hasattr(space, need)]
+def missing_for(search: Search, space: GenomeSpace) -> list[str]:
+    """What the search needs and the space does not offer."""
+    return [need for need in search.requires if not hasattr(space, need)]
 
+
+def _check_pairing(experiment: Experiment) -> None:
     space, search, encoding = experiment.space, experiment.search, experiment.encoding
-    if missing(search):
-        searches = (entry.component for entry in registry().entries)
-        able = sorted(s.name for s in searches if isinstance(s, Search) and not missing(s))
+    if missing := missing_for(search, space):
+        searches = (e.component for e in registry().entries if isinstance(e.component, Search))
+        able = sorted(other.name for other in searches if not missing_for(other, space))
         raise InputError(
-            f"The search '{search.name}' needs `{'`, `'.join(missing(search))}`, which "
+            f"The search '{search.name}' needs `{'`, `'.join(missing)}`, which "
             f"'{encoding.name}' does not offer. Searches that work with it: {', '.join(able)}."
         )

@@ -2,9 +2,38 @@
 
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-PARTIAL = ".partial"
+from filelock import FileLock, Timeout
+
+from neurodev.errors import InputError
+
+PARTIAL, LOCK = ".partial", ".lock"
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot create the folder {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def locked(path: Path, patience: float = 0.0) -> Iterator[None]:
+    """Hold the lock file `path`, waiting for it for `patience` seconds at most."""
+    lock = FileLock(path, timeout=patience)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another process is running in {path.parent}.") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows keeps an open file, and filelock removes it there
+            path.unlink()
+        lock.release()
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from neurodev.contracts.rule import Rule
     from neurodev.contracts.search import Search
     from neurodev.contracts.task import Task
-    from neurodev.reports import Generation, RunResult, RunStart
+    from neurodev.results import Generation, RunResult, RunStart
 
 hookspec = pluggy.HookspecMarker("neurodev")
 hookimpl = pluggy.HookimplMarker("neurodev")
@@ -49,8 +49,8 @@ def neurodev_run_started(start: "RunStart") -> None:
 
 
 @hookspec
-def neurodev_generation_finished(generation: "Generation") -> None:
-    """A generation has been evaluated."""
+def neurodev_generation_finished(generation: "Generation", start: "RunStart") -> None:
+    """A generation has been evaluated. `start` tells a study's runs apart."""
 
 
 @hookspec

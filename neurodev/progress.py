@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from neurodev.contracts.search import SearchState
 from neurodev.network import Array
-from neurodev.reports import Edits
+from neurodev.results import Edits
 
 
 @dataclass(frozen=True)
@@ -16,9 +16,10 @@ class Record:
     fitness: float
     edits: Edits
     weight_change: float
+    noisy: bool  # whether chance had a part in the fitness
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Champion:
     genome: Array
     record: Record
@@ -41,4 +42,8 @@ class Progress:
 
     counts: Counts = Counts()
     search: SearchState = field(default_factory=dict)
-    champion: Champion | None = None
+    finalists: tuple[Champion, ...] = ()  # fittest first; more than one only if that may be luck
+
+    @property
+    def champion(self) -> Champion | None:
+        return self.finalists[0] if self.finalists else None

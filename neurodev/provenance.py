@@ -1,5 +1,6 @@
 """Recording which code a run used, and noticing when it has changed since."""
 
+import functools
 from importlib.metadata import version
 
 from neurodev.compiler.fingerprint import source_digest
@@ -7,16 +8,15 @@ from neurodev.experiment import Experiment
 from neurodev.registry import registry
 from neurodev.storage import Manifest, Provenance
 
+_version = functools.cache(version)
+
 
 def manifest_of(experiment: Experiment) -> Manifest:
-    return Manifest(version("neurodev"), experiment.config(), _provenance(experiment))
+    return Manifest(_version("neurodev"), experiment.config(), _provenance(experiment))
 
 
 def changed_components(manifest: Manifest, experiment: Experiment) -> list[str]:
-    then = {(each.kind, each.name): each.code for each in manifest.components}
-    return [
-        now.name for now in _provenance(experiment) if then.get((now.kind, now.name)) != now.code
-    ]
+    return manifest_of(experiment).changed_since(manifest)
 
 
 def _provenance(experiment: Experiment) -> list[Provenance]:

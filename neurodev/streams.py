@@ -10,7 +10,7 @@ from neurodev.compiler.primitives import primitive
 from neurodev.compiler.tape import Value
 from neurodev.math import Real, cos, floor, log, sqrt
 
-_WORD = 2**64 - 1
+_WORD, _STRIDE = 2**64 - 1, 0x9E3779B97F4A7C15
 
 
 def key_of(*coordinates: int | str) -> int:
@@ -26,7 +26,7 @@ def generator(*coordinates: int | str) -> np.random.Generator:
 
 def _splitmix(key: Any, index: Any) -> Any:
     """Output number `index` of the SplitMix64 generator that starts at `key`."""
-    z = (key + (index + 1) * 0x9E3779B97F4A7C15) & _WORD
+    z = (key + (index + 1) * _STRIDE) & _WORD
     z = ((z ^ (z >> 30)) * 0xBF58476D1CE4E5B9) & _WORD
     z = ((z ^ (z >> 27)) * 0x94D049BB133111EB) & _WORD
     return z ^ (z >> 31)
@@ -36,6 +36,11 @@ def _splitmix(key: Any, index: Any) -> Any:
 def branch(key: Any, index: Any) -> Any:
     """The key of the stream numbered `index` under `key`."""
     return _splitmix(key, index)
+
+
+def shifted_key(key: int, index: int) -> int:
+    """The key, as a signed word, whose branch 0 is this key's branch `index`."""
+    return ((key + index * _STRIDE + 2**63) & _WORD) - 2**63
 
 
 @primitive(lambda bits: np.float64((bits >> 11) * 2.0**-53), integers=True)
@@ -60,6 +65,10 @@ class Random(NamedTuple):
         """A number in [low, high)."""
         self.state[1] += 1
         return low + (high - low) * _unit_interval(branch(self.state[0], self.state[1]))
+
+    def apart(self) -> "Random":
+        """A second stream, for a wrapper whose draws must not move those of what it wraps."""
+        return Random([branch(self.state[0], 0), 0])
 
     def below(self, count: Real) -> Real:
         """One of the whole numbers 0 to count - 1, as a real."""

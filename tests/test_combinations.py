@@ -10,7 +10,7 @@ import numpy as np
 import neurodev_example_rules
 from neurodev import StructuralRule
 from neurodev.config import merge
-from neurodev.evaluation import Evaluator
+from neurodev.evaluation import Evaluator, Request
 from neurodev.experiment import resolve
 from neurodev.registry import Registry
 from support import WalkTask
@@ -57,7 +57,7 @@ def test_the_rules_really_change_the_network(encoding, plasticity, task):
     def lifetimes(frozen):  # in small batches, which need only the narrowest program
         parts = np.split(genomes, 8)
         return [
-            evaluator.live(part, experiment.task, experiment.cases[:1], 4 * i, frozen)
+            evaluator.live(Request(part, experiment.task, experiment.cases[:1], 4 * i), frozen)
             for i, part in enumerate(parts)
         ]
 

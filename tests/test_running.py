@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import neurodev
-from neurodev import Exam, Goal, InputError, Score, Step, hookimpl, running
+from neurodev import Exam, Goal, InputError, Score, Step, hookimpl, runner
 from support import Waves, builtin, saved_state
 
 SHORT = {"task.steps": 2000}
@@ -111,7 +111,7 @@ def test_a_run_of_nothing_but_nan_stops_with_a_result():
 def test_workers_checkpoints_and_listeners_change_nothing(monkeypatch):
     options = {"search": "random", "budget": 4000, "keep_going": True, "settings": SHORT}
     neurodev.run("pcgpann", "single-pole", workers=1, out="plain", **options)
-    monkeypatch.setattr(running, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(runner, "CHECKPOINT_SECONDS", 0)
     neurodev.run("pcgpann", "single-pole", workers=2, out="watched", listener=repr, **options)
     assert saved_state("plain") == saved_state("watched")
     neurodev.run("pcgpann", "single-pole", seed=1, out="other", **options)
@@ -191,7 +191,7 @@ def test_plugins_hear_of_each_event(fresh_registry):
 
 
 def test_memory_does_not_grow_with_generations(monkeypatch):
-    monkeypatch.setattr(running, "CHECKPOINT_SECONDS", 0.05)
+    monkeypatch.setattr(runner, "CHECKPOINT_SECONDS", 0.05)
     used = {}
 
     def measure(event):

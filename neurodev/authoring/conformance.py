@@ -14,6 +14,7 @@ from neurodev.compiler.paths import Path, SlowPathWarning
 from neurodev.compiler.trees import flatten
 from neurodev.contracts.component import Component
 from neurodev.contracts.encoding import Blueprint, Encoding, GenomeSpace
+from neurodev.contracts.python_task import PythonTask
 from neurodev.contracts.rule import Rule
 from neurodev.contracts.search import Outcomes, Search, SearchState
 from neurodev.contracts.task import Task
@@ -87,6 +88,9 @@ def _check_lifetimes(component: Component, paths: dict[str, Path]) -> Iterator[F
     for (owner, method), path in engine.paths.items():
         if owner in names:
             paths[method if owner == component.name else f"{owner}.{method}"] = path
+    if isinstance(component, PythonTask):  # its other methods are the kernel's
+        paths.clear()
+        paths["step"] = Path("python", "its being a PythonTask")
     yield Finding("in bounds", "")  # the engine raises an error for an index or shape that is not
     broken = np.count_nonzero(~np.isfinite(numbers).all(axis=2))
     yield _finding("finite", not broken, f"{broken} random lifetimes gave NaN or infinity")

@@ -2,13 +2,27 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import neurodev
-from neurodev.cli import printing
+from neurodev.cli import printing, study_printing
+from neurodev.cli.options import (
+    Assignments,
+    Budget,
+    ConfigFile,
+    Folder,
+    Json,
+    KeepGoing,
+    Rerun,
+    RunOrStudy,
+    Workers,
+    count,
+    name_option,
+)
 from neurodev.cli.progress import ProgressDisplay
 from neurodev.config import parse_assignments
 
@@ -23,48 +37,19 @@ app = typer.Typer(
 )
 
 
-def _count(text: str) -> int:
-    """A whole number, also as 1e5 or 100_000."""
-    try:
-        if float(text).is_integer():
-            return int(float(text))
-    except ValueError:
-        pass
-    raise typer.BadParameter(f"'{text}' is not a whole number such as 100000 or 1e5.")
-
-
-def _name(description: str) -> Any:
-    return typer.Option(metavar="NAME", help=description)
-
-
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
-Budget = Annotated[
-    int | None,
-    typer.Option(parser=_count, metavar="EVALUATIONS", help="The most to spend in the whole run."),
-]
-Assignments = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="SECTION.KEY=VALUE", help="A setting; see `neurodev describe`."),
-]
-Workers = Annotated[
-    int | None, typer.Option(help="Threads; by default all cores. Never changes a result.")
-]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
-
-
 @app.command()
 def run(
-    encoding: Annotated[str | None, _name("See `neurodev list encoding`.")] = None,
-    task: Annotated[str | None, _name("See `neurodev list task`.")] = None,
-    plasticity: Annotated[str | None, _name("RULE[+RULE...] or none; else the encoding's.")] = None,
-    search: Annotated[str | None, _name("By default, the encoding's.")] = None,
+    encoding: Annotated[str | None, name_option("See `neurodev list encoding`.")] = None,
+    task: Annotated[str | None, name_option("See `neurodev list task`.")] = None,
+    plasticity: Annotated[
+        str | None, name_option("RULE[+RULE...] or none; else the encoding's.")
+    ] = None,
+    search: Annotated[str | None, name_option("By default, the encoding's.")] = None,
     seed: Annotated[int | None, typer.Option(help="By default 0. Same seed, same bits.")] = None,
     budget: Budget = None,
-    keep_going: Annotated[
-        bool, typer.Option("--keep-going", help="Spend the whole budget even after a solution.")
-    ] = False,
+    keep_going: KeepGoing = False,
     assignments: Assignments = None,
-    config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    config: ConfigFile = None,
     workers: Workers = None,
     out: Annotated[Path | None, typer.Option(help="A new folder; by default in runs/.")] = None,
     as_json: Json = False,
@@ -88,23 +73,100 @@ def run(
 
 
 @app.command()
-def resume(
-    folder: Folder, budget: Budget = None, workers: Workers = None, as_json: Json = False
+def compare(
+    study: Annotated[
+        Path | None, typer.Argument(metavar="[STUDY.toml]", help="A study file.")
+    ] = None,
+    encoding: Annotated[list[str] | None, name_option("May repeat: one condition each.")] = None,
+    task: Annotated[
+        list[str] | None, name_option("May repeat: every condition meets each.")
+    ] = None,
+    plasticity: Annotated[
+        list[str] | None, name_option("RULE[+RULE...], sham:RULE or none. May repeat.")
+    ] = None,
+    search: Annotated[list[str] | None, name_option("May repeat.")] = None,
+    runs: Annotated[
+        int | None,
+        typer.Option(parser=count, metavar="N", help="Of each condition; by default 10."),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Of the first run; run i has seed + i.")] = None,
+    budget: Budget = None,
+    keep_going: KeepGoing = False,
+    assignments: Assignments = None,
+    config: ConfigFile = None,
+    sweep: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=[A,B]", help="Compare each of these values.")
+    ] = None,
+    tune: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=[A,B]", help="Let each condition pick one, on other seeds."),
+    ] = None,
+    rerun: Rerun = None,
+    workers: Workers = None,
+    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Do only this share.")] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Of Dask.")] = None,
+    no_report: Annotated[bool, typer.Option("--no-report", help="Write no page.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(help="The study's folder; by default in studies/.")
+    ] = None,
+    as_json: Json = False,
 ) -> None:
-    """Continue a run that was interrupted, or give it a larger budget."""
-    _watch(partial(neurodev.resume, folder, budget=budget, workers=workers), as_json)
+    """Run conditions with the same seeds and budget, and test their differences."""
+    conduct = partial(
+        neurodev.compare,
+        study,
+        encoding=encoding or None,
+        task=task or None,
+        plasticity=plasticity or None,
+        search=search or None,
+        runs=runs,
+        seed=seed,
+        budget=budget,
+        keep_going=keep_going or None,
+        settings=parse_assignments(assignments or ()),
+        config=config,
+        sweep=parse_assignments(sweep or (), "--sweep"),
+        tune=parse_assignments(tune or (), "--tune"),
+        rerun=rerun or (),
+        workers=workers,
+        shard=shard,
+        scheduler=scheduler,
+        report=not no_report,
+        out=out,
+    )
+    _watch(conduct, as_json)
 
 
-def _watch(evolve: Callable[..., neurodev.RunResult], as_json: bool) -> None:
+@app.command()
+def resume(
+    folder: RunOrStudy,
+    budget: Budget = None,
+    workers: Workers = None,
+    rerun: Rerun = None,
+    as_json: Json = False,
+) -> None:
+    """Continue a run or a study that was interrupted, or give it a larger budget."""
+    _watch(
+        partial(neurodev.resume, folder, budget=budget, workers=workers, rerun=rerun or ()), as_json
+    )
+
+
+def _watch(evolve: Callable[..., Any], as_json: bool) -> None:
+    interrupted = False
     try:
         with ProgressDisplay(quiet_stdout=as_json) as display:
             result = evolve(listener=display)
     except neurodev.Interrupted as interruption:
-        result = interruption.result
-    printing.show(result, printing.run_text, as_json)
-    if result.stop_reason == "interrupted":
+        result, interrupted = interruption.result, True
+    is_study = isinstance(result, neurodev.StudyResult)
+    printing.show(result, study_printing.study_text if is_study else printing.run_text, as_json)
+    if interrupted:
         raise typer.Exit(INTERRUPTED)
-    if result.stop_reason == "non-finite":
+    if is_study and (crashed := [run for each in result.conditions for run in each.crashed]):
+        notes = (path for run in crashed if (path := run.out.with_suffix(".crash.txt")).exists())
+        where = "".join(f" A traceback is in {path}." for path in islice(notes, 1))
+        raise neurodev.NeurodevError(f"{len(crashed)} of the study's runs crashed.{where}")
+    if not is_study and result.stop_reason == "non-finite":
         raise neurodev.NeurodevError(
             "Every recent evaluation gave NaN or infinity. Check the task's and rules' arithmetic."
         )
@@ -118,22 +180,69 @@ def replay(
     ] = None,
     freeze: Annotated[bool, typer.Option("--freeze", help="No plasticity at all.")] = False,
     freeze_at: Annotated[
-        int | None, typer.Option(parser=_count, metavar="STEP", help="No plasticity from here on.")
+        int | None, typer.Option(parser=count, metavar="STEP", help="No plasticity from here on.")
     ] = None,
     assignments: Assignments = None,
     trace: Annotated[Path | None, typer.Option(help="A CSV file for one row a step.")] = None,
+    animate: Annotated[Path | None, typer.Option(help="A GIF file for a film of it.")] = None,
     as_json: Json = False,
 ) -> None:
     """Evaluate a run's champion again, as it was or under changed conditions."""
-    settings = parse_assignments(assignments or ())
-    result = neurodev.replay(
-        folder, seed=seed, freeze=freeze, freeze_at=freeze_at, settings=settings, trace=trace
-    )
-    if result.changed_components:
-        printing.warn(
-            f"The code of {', '.join(result.changed_components)} has changed since the run."
+    with printing.quiet_stdout(as_json):
+        result = neurodev.replay(
+            folder,
+            seed=seed,
+            freeze=freeze,
+            freeze_at=freeze_at,
+            settings=parse_assignments(assignments or ()),
+            trace=trace,
+            animate=animate,
         )
+    printing.warn_of_changes(result.changed_components)
     printing.show(result, printing.replay_text, as_json)
+
+
+@app.command()
+def assess(folder: RunOrStudy, as_json: Json = False) -> None:
+    """Put champions to their task's held-out tests, and measure what plasticity contributed."""
+    with printing.quiet_stdout(as_json):
+        assessment = neurodev.assess(folder)
+    printing.warn_of_changes(assessment.changed_components)
+    printing.show(assessment, study_printing.assessment_text, as_json)
+
+
+@app.command()
+def report(
+    folder: RunOrStudy,
+    assess: Annotated[
+        bool, typer.Option("--assess", help="Assess a study's champions too.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Write a self-contained page, with its figures and tables as files, to DIR/report."""
+    with printing.quiet_stdout(as_json):
+        written = neurodev.report(folder, assess=assess)
+    printing.show(written, study_printing.report_text, as_json)
+
+
+@app.command()
+def export(
+    folder: Folder,
+    format: Annotated[str, typer.Option(help="json, dot or python.")] = "json",
+    at: Annotated[
+        str, typer.Option(help="When to freeze a plastic champion: birth or death.")
+    ] = "death",
+    out: Annotated[Path | None, typer.Option(help="A file; by default, standard output.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Write a run's champion as data, as a graph, or as a stand-alone Python controller."""
+    with printing.quiet_stdout(True):
+        exported = neurodev.export(folder, format, at=at, out=out)
+    if exported.snapshot:
+        printing.warn(" ".join(exported.snapshot.splitlines()))
+    printing.show(
+        exported, lambda it: iter([f"wrote {it.out}" if it.out else it.text.rstrip()]), as_json
+    )
 
 
 @app.command("list")

@@ -1,13 +1,14 @@
-"""Showing a run as it goes: a live line on a terminal, and a line now and then in a log."""
+"""Showing progress: a live line on a terminal, and a line now and then in a log."""
 
 import sys
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, redirect_stdout
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from typing import Self
 
-from neurodev.cli.printing import start_text
-from neurodev.reports import Generation, RunStart
+from neurodev.cli import printing, study_printing
+from neurodev.results import Generation, RunStart
+from neurodev.study.results import StudyProgress, StudyStart
 
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.1, 5.0
 
@@ -22,23 +23,29 @@ class ProgressDisplay(ExitStack):
         self._interval = _LOG_SECONDS
 
     def __enter__(self) -> Self:
-        if self._quiet_stdout:
-            self.enter_context(redirect_stdout(sys.stderr))
+        self.enter_context(printing.quiet_stdout(self._quiet_stdout))
         return self
 
-    def __call__(self, event: RunStart | Generation) -> None:
+    def __call__(self, event: RunStart | Generation | StudyStart | StudyProgress) -> None:
         if isinstance(event, RunStart):
-            self._begin(event)
-        elif time.monotonic() >= self._due:
+            self._budget = event.config["budget"]
+            self._begin(printing.start_text(event))
+        elif isinstance(event, StudyStart):
+            self._begin(study_printing.start_text(event))
+        elif time.monotonic() >= self._due or (
+            isinstance(event, StudyProgress) and event.ended == event.runs
+        ):
             self._due = time.monotonic() + self._interval
-            self._show(
-                f"{event.evaluations:,} of {self._budget:,} evaluations, "
-                f"champion's fitness {event.champion:,.6g}"
-            )
+            self._show(self._line(event))
 
-    def _begin(self, start: RunStart) -> None:
-        print(*start_text(start), "", sep="\n", flush=True)
-        self._budget = start.config["budget"]
+    def _line(self, event: Generation | StudyProgress) -> str:
+        if isinstance(event, StudyProgress):
+            return study_printing.progress_text(event)
+        spent = f"{event.evaluations:,} of {self._budget:,} evaluations"
+        return f"{spent}, champion's fitness {event.champion:,.6g}"
+
+    def _begin(self, lines: Iterable[str]) -> None:
+        print(*lines, "", sep="\n", flush=True)
         if sys.stderr.isatty():
             from rich.console import Console  # slow to import, and of no use in a log
 

@@ -5,7 +5,8 @@ serve, the arguments' numbers follow, and then the result's.
 """
 
 import ctypes
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -27,14 +28,17 @@ class Dispatcher:
         self.exchange_size = 0
         self._keep_alive: list[Any] = []
         self._serving: Any = True
-        tape.dispatch = self.call
+        tape.dispatcher = self
 
     @contextmanager
     def serving(self, lanes: Any) -> Iterator[None]:
         """Within this, slow calls skip the other lanes, which hold numbers that mean nothing."""
-        before, self._serving = self._serving, self._serving & lanes
-        yield
-        self._serving = before
+        before = self._serving
+        self._serving = before if lanes is True else before & lanes
+        try:
+            yield
+        finally:
+            self._serving = before
 
     def call(
         self, method: Any, *arguments: Any, like: Any, first: Any = None, rare: bool = False
@@ -44,7 +48,7 @@ class Dispatcher:
         `first` is an example of the first argument, whose integers Python will get as integers.
         A `rare` method is not worth compiling on its own.
         """
-        owner, mark = method.__self__, len(self.tape.instructions)
+        owner, mark, linked = method.__self__, len(self.tape.instructions), len(self.callees)
         key = owner.name, method.__name__
         if self._interpret or getattr(owner, "interpreted", False):
             path = INTERPRETED
@@ -54,7 +58,7 @@ class Dispatcher:
             try:
                 result = method(*arguments)
             except (TypeError, IndexError) as error:  # what libraries say of a stand-in number
-                del self.tape.instructions[mark:]
+                del self.tape.instructions[mark:], self.callees[linked:]
                 path = Path("python" if rare else "compiled", explain(error))
             else:
                 self.paths[key] = Path("lanes")
@@ -71,6 +75,21 @@ class Dispatcher:
         self.paths[key] = path
         return self._exchange(flatten(arguments), flatten(example), like)
 
+    def call_on_table(self, method: Any, arguments: list[Any], results: int) -> list[Any]:
+        """A Python method that serves all lanes at once: from a table with a row for each lane
+        and a column for each argument, to one with a column for each result.
+        """
+
+        def serve(rows: Any) -> None:
+            (lanes,) = rows[0].nonzero()
+            if len(lanes):
+                table = rows.T
+                table[lanes, -results:] = method(table[lanes, 1:-results])
+
+        self.paths[method.__self__.name, method.__name__] = INTERPRETED
+        self._link(serve, 1 + len(arguments) + results)
+        return list(self._exchange(arguments, [0.0] * len(arguments), (0.0,) * results))
+
     def _link_compiled(self, method: Any, example: Any, like: Any) -> None:
         settings = attributes_of(method.__self__, method.__func__)
         address = compile_lane_by_lane(method.__func__, settings.dtype, example, like)
@@ -80,9 +99,7 @@ class Dispatcher:
     def _link_python(self, method: Any, example: Any, like: Any) -> None:
         kinds, results = flatten(example), len(flatten(like))
 
-        def serve(address: int, width: int) -> None:
-            memory = (ctypes.c_double * ((1 + len(kinds) + results) * width)).from_address(address)
-            rows = np.asarray(memory).reshape(-1, width)
+        def serve(rows: Any) -> None:
             columns = [_column(row, kind) for row, kind in zip(rows[1:], kinds, strict=False)]
             with np.errstate(all="ignore"):
                 for lane in np.flatnonzero(rows[0]).tolist():
@@ -91,7 +108,15 @@ class Dispatcher:
                         raise TypeError(f"{label(method)} gave {len(found)} numbers, not {results}")
                     rows[1 + len(kinds) :, lane] = found
 
-        kernel = PythonKernel(serve, 0, 0)
+        self._link(serve, 1 + len(kinds) + results)
+
+    def _link(self, serve: Callable[[Any], None], rows: int) -> None:
+        @functools.cache
+        def exchange(address: int, width: int) -> Any:
+            memory = (ctypes.c_double * (rows * width)).from_address(address)
+            return np.asarray(memory).reshape(rows, width)
+
+        kernel = PythonKernel(lambda address, width: serve(exchange(address, width)), 0, 0)
         self.callees += [kernel.address, kernel.handle]
         self._keep_alive.append(kernel)
 

@@ -49,7 +49,12 @@ def kernel_digest() -> str:
 
 
 def _bytecode(code: CodeType) -> str:
-    constants = [_bytecode(c) if isinstance(c, CodeType) else c for c in code.co_consts]
+    def spelled(constant: Any) -> Any:
+        if isinstance(constant, frozenset):  # whose order differs from process to process
+            return sorted(map(repr, constant))
+        return _bytecode(constant) if isinstance(constant, CodeType) else constant
+
+    constants = list(map(spelled, code.co_consts))
     return repr((code.co_code, constants, code.co_names, code.co_varnames, code.co_argcount))
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
 from neurodev.compiler.tape import current_tape
 
 
@@ -40,6 +42,14 @@ def python_fallback(method: Any, reason: str) -> Path:
 def call_method(method: Callable[..., Any], *arguments: Any, like: Any) -> Any:
     """Call a component's method. While a program is recorded, it takes its own fastest path."""
     tape = current_tape.get()
-    if tape is None or tape.dispatch is None:
+    if tape is None or tape.dispatcher is None:
         return method(*arguments)
-    return tape.dispatch(method, *arguments, like=like)
+    return tape.dispatcher.call(method, *arguments, like=like)
+
+
+def call_on_table(method: Callable[[Any], Any], arguments: list[Any], results: int) -> list[Any]:
+    """Call a Python method that takes a row of numbers for each lifetime, and gives one back."""
+    tape = current_tape.get()
+    if tape is None or tape.dispatcher is None:
+        return list(method(np.array([arguments], float))[0])
+    return list(tape.dispatcher.call_on_table(method, arguments, results))

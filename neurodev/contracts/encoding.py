@@ -1,11 +1,14 @@
 """Encodings own the genome: they sample it, vary it and develop it into a network."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple, TypeAlias
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
+import numpy as np
 from numpy.random import Generator
 
 from neurodev.contracts.component import Component
+from neurodev.contracts.task import Geometry
 from neurodev.network import Array, Layout, Networks, RuleGenes
 
 Genomes: TypeAlias = Array
@@ -22,6 +25,13 @@ class Blueprint(NamedTuple):
     network_genes: int = 0
     neuron_genes: int = 0  # for each neuron after the inputs
     synapse_genes: int = 0  # for each slot
+    geometry: Geometry | None = None  # the task's, if it has one
+
+    def places(self) -> tuple[Array, Array]:
+        """(x, y) of each input and output. By default each lot is a row, as are rules' outputs."""
+        inputs, outputs = self.geometry or Geometry.of_rows([self.inputs], [self.outputs])
+        extra = self.outputs - len(outputs)
+        return np.array(inputs), np.array([*outputs, *Geometry.of_rows([], [0, extra]).outputs])
 
     def rule_gene_count(self, layout: Layout) -> int:
         """How many rule genes one network of this layout carries."""
@@ -66,6 +76,8 @@ class Encoding(Component, ABC):
     kind = "encoding"
     default_search: ClassVar[str]
     default_plasticity: ClassVar[str] = "none"
+    when_recurrent: ClassVar[Mapping[str, Any]] = {}
+    """The settings that make it recurrent, so that a study can treat its encodings alike."""
 
     @abstractmethod
     def space(self, blueprint: Blueprint) -> GenomeSpace:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias, final
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, final
 
 from neurodev.compiler.paths import call_method
 from neurodev.compiler.trees import flatten
@@ -88,6 +88,8 @@ class Moment(NamedTuple):
 
 class Rule(Component, ABC):
     kind = "plasticity"
+    control: ClassVar[bool] = False
+    """Whether it is blind by design, so that a study treats it as a control."""
 
     def genes(self) -> Sequence[Gene]:
         return ()

@@ -2,16 +2,38 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
+from neurodev.contracts.assessment import Evidence, Measure, Subject
 from neurodev.contracts.component import Component
+from neurodev.contracts.rule import StructuralRule
 from neurodev.math import Mask, Real
 from neurodev.network import Array
 from neurodev.streams import Random
+
+
+class Geometry(NamedTuple):
+    """Where inputs and outputs lie, as (x, y) in [-1, 1]. Those of one y are of one kind."""
+
+    inputs: Sequence[tuple[float, float]]
+    outputs: Sequence[tuple[float, float]]
+
+    @classmethod
+    def of_rows(cls, inputs: Sequence[int], outputs: Sequence[int]) -> "Geometry":
+        """Rows of these sizes: the inputs' from y = -1 up, and the outputs' from 1 down."""
+
+        def points(sizes: Sequence[int], edge: float) -> list[tuple[float, float]]:
+            return [
+                ((2 * i + 1) / size - 1, edge * (1 - 0.75 * row / len(sizes)))
+                for row, size in enumerate(sizes)
+                for i in range(size)
+            ]
+
+        return cls(points(inputs, -1.0), points(outputs, 1.0))
 
 
 class Interface(NamedTuple):
@@ -20,6 +42,16 @@ class Interface(NamedTuple):
     max_steps: int  # the engine ends a lifetime here, if the task has not
     updates: int = 1  # of the network, in each step; synapses learn in the last
     target: float | None = None  # the mean fitness of 100 fresh lifetimes that solves the task
+    naive: float | None = None  # the held-out score of a sensible agent that learns nothing
+    reward_inputs: Sequence[int] = ()  # the inputs that tell the network of its last reward
+    input_names: Sequence[str] = ()
+    output_names: Sequence[str] = ()
+    geometry: Geometry | None = None  # for encodings that exploit regularity
+
+    def labels(self) -> tuple[list[str], list[str]]:
+        """A name for each input, and for each output."""
+        inputs = self.input_names or [f"input {i}" for i in range(self.inputs)]
+        return list(inputs), list(self.output_names or [f"output {i}" for i in range(self.outputs)])
 
 
 class Step(NamedTuple):
@@ -48,6 +80,7 @@ class Exam(NamedTuple):
     cases: Array  # (lifetimes, numbers)
     description: str
     measure: str = "fitness"  # or the name of a counter
+    rules: tuple[StructuralRule, ...] = ()  # imposed on the network, as a lesion is; without genes
 
 
 class Goal(NamedTuple):
@@ -90,6 +123,10 @@ class Task(Component, ABC):
         """The right value of each output, if the task has a teacher."""
         return ()
 
+    def teaches(self) -> bool:
+        """Whether it has a teacher. Only a task that wraps another needs to say."""
+        return type(self).teaching is not Task.teaching
+
     def may_learn(self, state: Any) -> Mask:
         """Whether rules act in the coming step."""
         return True
@@ -110,6 +147,25 @@ class Task(Component, ABC):
     def held_out(self, cases: Array) -> Exam:
         """The test of a champion, on cases that nothing was selected on."""
         return self._fresh_lifetimes(cases)
+
+    def assess(self, champion: Subject, cases: Array) -> Iterable[Measure]:
+        """The task's own measures for `neurodev assess`, given the training cases."""
+        return ()
+
+    def conclude(self, evidence: Sequence[Evidence]) -> Iterable[str]:
+        """Sentences on what one condition's runs show, on this task with any of its settings."""
+        return ()
+
+    def draw(self, axes: Any, row: Mapping[str, float]) -> None:
+        """Picture one row of the trace on matplotlib axes, for `replay --animate`."""
+        axes.barh(list(row)[:12], list(row.values())[:12])
+        axes.set_xlim(-1.05, 1.05)
+
+    def adapter(self) -> str:
+        """Python source for an exported controller: `encode(observation)`, which gives the
+        inputs, and `decode(outputs)`, which gives the action.
+        """
+        return ""
 
     def _fresh_lifetimes(self, cases: Array) -> Exam:
         fresh = np.tile(cases, (math.ceil(100 / len(cases)), 1))

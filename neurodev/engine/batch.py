@@ -1,5 +1,6 @@
 """A batch of lifetimes as the kernels take it. They trust it, so it is checked here."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,34 @@ from neurodev.errors import PluginError
 from neurodev.network import Array, Layout, Networks, RuleGenes
 
 
+class Roster(NamedTuple):
+    """Who lives which lifetime. A genome's lifetimes are consecutive, one for each of its cases."""
+
+    keys: Array  # (genomes,): the root of each genome's random streams
+    first_lifetime: Array  # (genomes,)
+    first_case: Array  # (genomes,)
+    genome: Array  # (lifetimes,)
+    cases: Array  # (cases, numbers)
+
+    @classmethod
+    def of(cls, keys: Sequence[Array], cases: Sequence[Array]) -> "Roster":
+        """For groups of genomes, each with its keys and with cases of its own."""
+        sizes, counts = list(map(len, keys)), np.array(list(map(len, cases)))
+        lifetimes = counts.repeat(sizes)
+        return cls(
+            keys=np.concatenate(keys, dtype=np.int64),
+            first_lifetime=lifetimes.cumsum() - lifetimes,
+            first_case=(counts.cumsum() - counts).repeat(sizes),
+            genome=np.arange(len(lifetimes)).repeat(lifetimes),
+            cases=np.ascontiguousarray(np.concatenate(cases), np.float64),
+        )
+
+
 class Batch(NamedTuple):
-    """Lifetimes to run, and room for their results. Lifetime i is of genome i // len(cases)."""
+    """Lifetimes to run, and room for their results."""
 
     networks: Networks
-    keys: Array  # (genomes,): the root of each genome's random streams
-    cases: Array  # (cases, numbers)
+    roster: Roster
     frozen_from: Array  # (rules,): the step at which each rule stops acting
     order: Array  # (lifetimes,): the order in which they take lanes
     outcomes: Array  # (lifetimes,) OUTCOME records

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from neurodev.compiler.trees import flatten
+from neurodev.contracts.probing import TaskShape
 from neurodev.contracts.rule import Gene, Rule, SynapticRule, Trace
 from neurodev.editing import NEURON, SYNAPSE
 from neurodev.engine.lanes import PLANE, SCOPES, Chart, Rows, Rulebook
 from neurodev.engine.model import Model
-from neurodev.engine.probing import TaskShape
 from neurodev.errors import PluginError
 from neurodev.network import Array
 from neurodev.streams import key_of
@@ -22,6 +22,15 @@ def declared(model: Model) -> Iterator[tuple[Rule, Gene | Trace]]:
     for rule in model.rules:
         yield from ((rule, gene) for gene in rule.genes())
         yield from ((rule, trace) for trace in rule.traces())
+
+
+def genes_by_name(model: Model, chart: Chart, memory: Array) -> dict[str, Array]:
+    """The rules' genes in one lane's memory."""
+    return {
+        f"{rule.name}.{item.name}": memory[plane["cell"] :][: plane["size"]].copy()
+        for (rule, item), plane in zip(declared(model), chart.planes, strict=True)
+        if isinstance(item, Gene)
+    }
 
 
 def draw_chart(model: Model, shape: TaskShape, tile: int) -> Chart:
@@ -57,7 +66,7 @@ def draw_chart(model: Model, shape: TaskShape, tile: int) -> Chart:
         "total_reward": 1,
         "outputs": layout.outputs,
         "score": len(flatten(shape.score)),
-        "trace": len(shape.trace),
+        "trace": shape.traced,
         "reals": 0,
     }
     regions |= {name: take(size) for name, size in sizes.items()}

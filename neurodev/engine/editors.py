@@ -14,6 +14,7 @@ from neurodev.editing import NEURON, SYNAPSE, Network
 from neurodev.engine.charting import declared
 from neurodev.engine.lanes import SIGNALS, Chart
 from neurodev.engine.model import Model
+from neurodev.engine.random_edits import INNER, edit_at_random
 from neurodev.streams import Random, key_of
 
 allow_methods(Network)
@@ -35,6 +36,15 @@ class Editor(NamedTuple):
 
 
 def make_editor(rule: StructuralRule, model: Model, chart: Chart) -> Editor:
+    own = _own_editor(rule, model, chart)
+    if not model.random_edits:
+        return own
+    inner = np.array([(own.address, own.last_argument)], INNER)
+    address = compile_function(edit_at_random, [_NETWORK, _CONTEXT, 0]).address
+    return Editor(address, own.stream, inner.ctypes.data, own.path, (own, inner))
+
+
+def _own_editor(rule: StructuralRule, model: Model, chart: Chart) -> Editor:
     settings, edit = attributes_of(rule, type(rule).edit), type(rule).edit
     settings_type = settings.dtype
     genes_type, traces_type = _record_type(rule.genes(), chart), _record_type(rule.traces(), chart)

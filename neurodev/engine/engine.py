@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any
@@ -13,10 +13,12 @@ from neurodev.blame import blamed
 from neurodev.compiler.jit import compile_function
 from neurodev.compiler.paths import Paths
 from neurodev.compiler.trees import flatten
-from neurodev.editing import REFUSED
-from neurodev.engine.batch import Batch, checked, of_any_strides
+from neurodev.contracts.assessment import Snapshot
+from neurodev.editing import REFUSED, SILENT
+from neurodev.engine.batch import Batch, Roster, checked, of_any_strides
+from neurodev.engine.charting import genes_by_name
 from neurodev.engine.lanes import IDLE, LIFETIME, OUTCOME
-from neurodev.engine.lifetimes import count_live, run_lanes
+from neurodev.engine.lifetimes import count_live, run_lanes, update_records
 from neurodev.engine.model import Model, draw_blueprint
 from neurodev.engine.results import Lifetimes
 from neurodev.engine.workshop import Bench, Workshop
@@ -26,6 +28,7 @@ _NEVER = np.iinfo(np.int64).max
 _SLICE_SECONDS = 0.1  # between returns to Python, where Ctrl-C is noticed
 _THREAD_SECONDS = 0.001  # the least work that is worth a thread
 _SORTING_SECONDS = 2e-5  # the least cost of an evaluation that is worth sorting by size
+_FAILURE = "A component failed in a lifetime"
 
 
 class Engine:
@@ -33,10 +36,12 @@ class Engine:
 
     def __init__(self, model: Model, case: Array, *, workers: int = 1, trace: bool = False):
         """`case` is an example of the cases to come."""
-        self.model, self.case_size, self._workers, self._trace = model, len(case), workers, trace
+        self.model, self._workers, self._trace = model, workers, trace
         self._workshop = Workshop(model, case, trace)
         self._blueprint = draw_blueprint(model.task, model.rules, model.settings)
+        self._score_size = len(flatten(self._workshop.shape.score))
         self._kernels: dict[Callable[..., Any], Callable[..., Any]] = {}
+        self._in_use: dict[int, Bench] = {}  # by thread
         self._fuel = 16  # steps in a slice of time, adjusted as the engine learns their cost
         self._seconds_per_lifetime = 0.0
 
@@ -56,24 +61,67 @@ class Engine:
 
         `frozen_from` gives, by rule name, the step from which that rule stops acting.
         """
-        shape, count = self._workshop.shape, len(keys) * len(cases)
-        trace_shape = self._workshop.chart.book.max_steps, len(shape.trace)
-        freezes = [(frozen_from or {}).get(rule.name, _NEVER) for rule in self.model.rules]
-        batch = Batch(
-            networks=checked(networks, len(keys), self.model.layout, self._blueprint),
-            keys=np.ascontiguousarray(keys, np.int64),
-            cases=np.ascontiguousarray(cases, np.float64).reshape(len(cases), self.case_size),
-            frozen_from=np.array(freezes, np.int64),
+        batch = self.batch(networks, Roster.of([keys], [cases]), frozen_from)
+        self._clear()
+        with blamed(_FAILURE):
+            self._share_out(batch, len(batch.order))
+        return self.results(batch).part(0, len(keys), len(cases))
+
+    def batch(
+        self, networks: Networks, roster: Roster, frozen_from: Mapping[str, int] | None
+    ) -> Batch:
+        count, rules = len(roster.genome), self.model.rules
+        trace_shape = (self.model.max_steps, self._workshop.shape.traced) if self._trace else (0, 0)
+        return Batch(
+            networks=checked(networks, len(roster.keys), self.model.layout, self._blueprint),
+            roster=roster,
+            frozen_from=np.array(
+                [(frozen_from or {}).get(r.name, _NEVER) for r in rules], np.int64
+            ),
             order=np.arange(count, dtype=np.int64),
             outcomes=np.zeros(count, OUTCOME),
-            scores=np.zeros((count, len(flatten(shape.score)))),
+            scores=np.zeros((count, self._score_size)),
             tallies=np.zeros((count, REFUSED + 1), np.int64),
-            trace=np.zeros(trace_shape if self._trace else (0, 0)),
+            trace=np.zeros(trace_shape),
         )
-        with blamed("A component failed in a lifetime"):
-            self._share_out(batch, count)
-        batch.outcomes["drew"] |= self._workshop.draws
-        return Lifetimes.of(batch, shape)
+
+    def results(self, batch: Batch) -> Lifetimes:
+        """Of all the batch's lifetimes, in one row."""
+        return Lifetimes.of(batch, self._workshop.shape, self._workshop.draws)
+
+    def take_over(self, old: Batch, new: Batch, kept: Array) -> None:
+        """The lifetimes `kept` of one batch, ended or not, become the first ones of another."""
+        for name in ("outcomes", "scores", "tallies"):
+            getattr(new, name)[: len(kept)] = getattr(old, name)[kept]
+        lanes = self._in_use[0].lanes
+        busy = lanes.busy()
+        lanes.words[LIFETIME, busy] = kept.searchsorted(lanes.words[LIFETIME, busy])
+
+    def advance(self, batch: Batch, first: int, linger: int) -> None:
+        """Begin the lifetimes from `first` on, and then run all for up to `linger` more steps."""
+        with blamed(_FAILURE):
+            self._work(0, batch, first, len(batch.order), threading.Event(), linger)
+
+    def snapshots(self, batch: Batch, steps: Iterable[int]) -> Iterator[Snapshot]:
+        """The network of a batch's one lifetime after each number of steps. Needs `trace`."""
+        self._clear()
+        bench = self._in_use[0] = self._workshop.bench(0, self._workshop.widths[-1])
+        lanes, queue = bench.lanes, np.array([0, 1], np.int64)
+        genes: dict[str, Array] = {}
+        for before, step in pairwise([0, *steps]):
+            with blamed(_FAILURE):
+                self._call(run_lanes, bench, batch, queue, int(step - before), _NEVER, 0)
+            self._call(update_records, bench, batch)
+            neurons, synapses, outputs = (each[0].copy() for each in lanes[3:6])
+            genes = genes or genes_by_name(self.model, self._workshop.chart, lanes.memory[0])
+            yield Snapshot(
+                step, neurons, synapses, outputs, batch.tallies[0, :SILENT].copy(), genes
+            )
+
+    def _clear(self) -> None:
+        """An error or a Ctrl-C may have left lifetimes in the lanes."""
+        while self._in_use:
+            self._in_use.popitem()[1].lanes.words[LIFETIME] = IDLE
 
     def _share_out(self, batch: Batch, count: int) -> None:
         worthwhile = int(count * self._seconds_per_lifetime / _THREAD_SECONDS)
@@ -100,32 +148,41 @@ class Engine:
 
     def _sort_by_size(self, batch: Batch, threads: int) -> None:
         """Lanes with their own wiring all pay for the largest, so let like run beside like."""
-        width, genomes = self._workshop.widths[0], len(batch.keys)
-        cheap = self._seconds_per_lifetime * len(batch.cases) < _SORTING_SECONDS
+        width, genomes = self._workshop.widths[0], len(batch.roster.keys)
+        cheap = self._seconds_per_lifetime * len(batch.order) < _SORTING_SECONDS * genomes
         if self._workshop.chart.book.all_live or genomes < 4 * width or cheap:
             return
         counts = np.zeros(genomes, np.int64)
         self._call(count_live, self._workshop.bench(0, width), batch, counts)
-        order = np.argsort(counts.repeat(len(batch.cases)), kind="stable")
+        order = np.argsort(counts[batch.roster.genome], kind="stable")
         batch.order[:] = np.concatenate([order[thread::threads] for thread in range(threads)])
 
-    def _work(self, thread: int, batch: Batch, first: int, end: int, stop: threading.Event) -> None:
-        """Run `batch.order[first:end]`, in ever narrower lanes as the lifetimes run out."""
-        queue, left, wider = np.array([first, end], np.int64), end - first, None
-        for width, few in pairwise([*self._workshop.widths, 0]):
-            if left <= few:
-                continue
-            bench = self._workshop.bench(thread, width)
-            bench.lanes.words[LIFETIME] = IDLE
-            if wider is not None:
-                wider.lanes.move_to(bench.lanes)
-            wider = bench
-            while left > few and not stop.is_set():
-                began, fuel = time.perf_counter(), self._fuel
-                left = self._call(run_lanes, bench, batch, queue, fuel, few)
-                if left > few:
-                    slow = time.perf_counter() - began > _SLICE_SECONDS
-                    self._fuel = max(1, fuel // 2) if slow else fuel * 2
+    def _work(
+        self,
+        thread: int,
+        batch: Batch,
+        first: int,
+        end: int,
+        stop: threading.Event,
+        linger: int = _NEVER,
+    ) -> None:
+        """Run `batch.order[first:end]`, always in the narrowest lanes that hold what is left."""
+        queue, bench = np.array([first, end], np.int64), self._in_use.get(thread)
+        left = end - first + (len(bench.lanes.busy()) if bench else 0)
+        while left and not stop.is_set():
+            width, few = next(w for w in pairwise([*self._workshop.widths, 0]) if left > w[1])
+            before, bench = bench, self._workshop.bench(thread, width)
+            self._in_use[thread] = bench
+            if before is not None and before is not bench and left > queue[1] - queue[0]:
+                before.lanes.move_to(bench.lanes)
+            began, fuel = time.perf_counter(), self._fuel
+            busy = self._call(run_lanes, bench, batch, queue, fuel, linger, few)
+            left = busy + queue[1] - queue[0]
+            if linger < _NEVER and left == busy:
+                return
+            if busy > few:
+                slow = time.perf_counter() - began > _SLICE_SECONDS
+                self._fuel = max(1, fuel // 2) if slow else fuel * 2
 
     def _call(self, kernel: Callable[..., Any], bench: Bench, batch: Batch, *more: Any) -> Any:
         equipment = self._workshop.chart, bench.machine, bench.lanes

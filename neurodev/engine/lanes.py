@@ -99,9 +99,13 @@ class Lanes(NamedTuple):
     outputs: Array  # (lanes, outputs)
     memory: Array  # (lanes, cells): the rules' genes and traces
 
+    def busy(self) -> Array:
+        """The lanes that hold a lifetime."""
+        return np.flatnonzero(self.words[LIFETIME] != IDLE)
+
     def move_to(self, other: "Lanes") -> None:
         """Continue the lifetimes in progress in the first lanes of `other`, which is idle."""
-        busy = np.flatnonzero(self.words[LIFETIME] != IDLE)
+        busy = self.busy()
         for mine, theirs in zip(self[:3], other[:3], strict=True):
             theirs[:, : len(busy)] = mine[:, busy]
         for mine, theirs in zip(self[3:], other[3:], strict=True):

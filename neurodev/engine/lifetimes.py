@@ -49,11 +49,19 @@ class Machine(NamedTuple):
 
 
 def run_lanes(
-    chart: Chart, machine: Machine, lanes: Lanes, batch: Batch, queue: Array, fuel: int, few: int
+    chart: Chart,
+    machine: Machine,
+    lanes: Lanes,
+    batch: Batch,
+    queue: Array,
+    fuel: int,
+    linger: int,
+    few: int,
 ) -> int:
     """Run `batch.order[queue[0]:queue[1]]` for about `fuel` steps, or until `few` are left.
 
-    Returns how many lanes are busy.
+    Once all have begun it runs `linger` steps at most. Returns how many lanes are busy.
+    A traced lifetime advances by exactly `fuel` steps.
     """
     words, width = lanes.words, lanes.words.shape[1]
     while True:
@@ -67,13 +75,16 @@ def run_lanes(
                     _be_born(chart, machine, lanes, lane, batch)
                 busy += 1
                 steps = min(steps, chart.book.max_steps - words[STEP, lane])
+        if queue[0] == queue[1]:
+            fuel = min(fuel, linger)
         if busy <= few or fuel <= 0:
             return busy
 
+        steps = min(steps, fuel)
         memory = lanes.reals, lanes.links, words, machine.extents
         constants = machine.parameters, machine.callees, batch.frozen_from
         steps = call_kernel(machine.program, ((*memory, machine.exchange, *constants, steps),))
-        fuel -= steps + _ATTENTION_COST
+        fuel -= steps if len(batch.trace) else steps + _ATTENTION_COST
 
         for lane in range(width):
             if words[LIFETIME, lane] == IDLE:
@@ -98,21 +109,27 @@ def count_live(chart: Chart, machine: Machine, lanes: Lanes, batch: Batch, count
             counts[genome] += neurons[n].live
 
 
+def update_records(chart: Chart, machine: Machine, lanes: Lanes, batch: Batch) -> None:
+    """Make the records of lane 0 show its network as it is now."""
+    read_back(chart, lanes, 0)
+
+
 def _begin(chart: Chart, lanes: Lanes, lane: int, batch: Batch, lifetime: int) -> None:
-    genome, case = divmod(lifetime, len(batch.cases))
+    roster, genome = batch.roster, batch.roster.genome[lifetime]
+    number = lifetime - roster.first_lifetime[genome]
     lanes.words[LIFETIME, lane] = lifetime
-    lanes.words[KEY, lane] = branch(batch.keys[genome], case)
+    lanes.words[KEY, lane] = branch(roster.keys[genome], number)
     lanes.words[STEP, lane] = 0
     lanes.words[EVENTS, lane] = RESET_WEIGHTS
-    for i in range(batch.cases.shape[1]):
-        lanes.reals[chart.rows.case + i, lane] = batch.cases[case, i]
+    for i in range(roster.cases.shape[1]):
+        lanes.reals[chart.rows.case + i, lane] = roster.cases[roster.first_case[genome] + number, i]
 
 
 def _be_born(chart: Chart, machine: Machine, lanes: Lanes, lane: int, batch: Batch) -> None:
     words, lifetime = lanes.words, lanes.words[LIFETIME, lane]
     machine.draws[0] = stream_key(words[KEY, lane], chart.book.birth_stream, words[STEP, lane])
     machine.draws[1] = 0
-    genome = lifetime // len(batch.cases)
+    genome = batch.roster.genome[lifetime]
     give_birth(chart, lanes, lane, batch.networks, genome, Random(machine.draws))
     express_genes(chart, lanes.memory[lane], batch.networks.genes, genome)
     plan(chart, lanes, lane)

@@ -16,7 +16,7 @@ from neurodev.network import Layout
 def draw_blueprint(task: Task, rules: Sequence[Rule], settings: EngineSettings) -> Blueprint:
     """What the task and the rules ask of the encoding."""
     for rule in rules:
-        if rule.needs().teaching and type(task).teaching is Task.teaching:
+        if rule.needs().teaching and not task.teaches():
             raise InputError(
                 f"The rule '{rule.name}' needs a teaching signal, and '{task.name}' offers none."
             )
@@ -30,6 +30,7 @@ def draw_blueprint(task: Task, rules: Sequence[Rule], settings: EngineSettings) 
         network_genes=scopes.count("network"),
         neuron_genes=scopes.count("neuron"),
         synapse_genes=scopes.count("synapse"),
+        geometry=interface.geometry,
     )
 
 
@@ -40,6 +41,7 @@ class Model:
     layout: Layout
     settings: EngineSettings
     step_limit: int = sys.maxsize  # cuts lifetimes short, for checks
+    random_edits: bool = False  # each live edit of a rule gives way to a random one of its kind
 
     @cached_property
     def max_steps(self) -> int:

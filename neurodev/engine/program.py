@@ -8,12 +8,13 @@ from neurodev.compiler.dispatch import Dispatcher
 from neurodev.compiler.paths import Paths
 from neurodev.compiler.tape import INT64, MASK, Tape, Value, Variable
 from neurodev.compiler.trees import flatten, unflatten
+from neurodev.contracts.nesting import NestedTask
+from neurodev.contracts.probing import TaskShape
 from neurodev.contracts.rule import Moment, Rule
-from neurodev.contracts.task import Step, Task
+from neurodev.contracts.task import Step
 from neurodev.engine import lanes
 from neurodev.engine.columns import Columns
 from neurodev.engine.model import Model
-from neurodev.engine.probing import TaskShape
 from neurodev.engine.update import Lesson, Updater
 from neurodev.math import Mask, Real, is_finite, where
 from neurodev.streams import Random, key_of, stream_key
@@ -32,7 +33,8 @@ class Program:
         trace: bool,
         paths: Paths,
     ) -> None:
-        self.model, self.task, self.shape, self.at = model, model.task, shape, chart.rows
+        self.model, self.shape, self.at = model, shape, chart.rows
+        self.task = NestedTask(model.task, shape)
         self.tracing = trace
         self.randoms: list[Random] = []
         with Tape(model.settings.precision) as self.tape:
@@ -75,39 +77,35 @@ class Program:
 
     def _start(self, newborn: Mask) -> None:
         case = tuple(self.reals.get(self.at.case + i) for i in range(self.shape.case_size))
-        random = self._random("start", 0)
-        first = self.dispatcher.call(
-            self.task.start, case, random, like=self.shape.state, rare=True
-        )
+        first = self.task.start(case, self._random("start", 0))
         self._keep(where(newborn, flatten(first), flatten(self._state())))
         for row in (self.at.reward, self.at.total_reward):
             self.reals.set(row, where(newborn, 0.0, self.reals.get(row)))
 
     def _step(self, step: Value) -> dict[int, Value]:
         """One step of every lane. Returns where each event occurred."""
-        tape, reals, at, interface = self.tape, self.reals, self.at, self.task.interface()
-        state, zeros = self._state(), (0.0,) * interface.inputs
-        observation = self._ask("observe", state, self._random("observe", step), like=zeros)
+        tape, reals, at, task = self.tape, self.reals, self.at, self.task
+        state, interface = self._state(), task.interface
+        observation = task.observe(state, self._random("observe", step))
         for row, value in enumerate(observation):
             reals.set(row, value)
 
-        may_learn = tape.mask(self._ask("may_learn", state, like=True))
+        may_learn = tape.mask(task.may_learn(state))
         acting = {rule.name: self._unfrozen(rule, step) & may_learn for rule in self.model.rules}
         for _ in tape.count(interface.updates - 1):
             self.network.update()
-        teaching = ()
-        if self.model.needs.teaching:
-            teaching = self._ask("teaching", state, like=(0.0,) * interface.outputs)
+        teaching = task.teaching(state) if self.model.needs.teaching else ()
         lesson = Lesson(reals.get(at.reward), teaching, acting)
         self.network.update(lesson if self.model.synaptic else None)
         outputs = [self.network.wiring.output(i) for i in range(self.model.layout.outputs)]
 
-        action = tuple(outputs[: interface.outputs])
+        action = outputs[: interface.outputs]
+        columns = task.trace(state, action) if self.tracing else {}
+        result = task.step(state, action, self._random("step", step))
         if self.tracing:
-            columns = self._ask("trace", state, action, like=self.shape.trace, rare=True)
-            for column, value in enumerate(columns.values()):
-                reals.set(at.trace + column, value)
-        result = self._ask("step", state, action, self._random("step", step), like=Step(state))
+            felt = [observation[i] for i in interface.reward_inputs]
+            for i, value in enumerate([*columns.values(), result.reward, result.trial_over, *felt]):
+                reals.set(at.trace + i, value)
         self._keep(flatten(result.state))
         reals.set(at.reward, result.reward)
         reals.set(at.total_reward, reals.get(at.total_reward) + result.reward)
@@ -153,18 +151,8 @@ class Program:
     def _score(self) -> None:
         """Store each lane's score as if its lifetime had ended."""
         total = self.reals.get(self.at.total_reward)
-        score = self._ask("score", self._state(), total, like=self.shape.score, rare=True)
-        for row, value in enumerate(flatten(score)):
+        for row, value in enumerate(flatten(self.task.score(self._state(), total))):
             self.reals.set(self.at.score + row, value)
-
-    def _ask(self, name: str, state: Any, *more: Any, like: Any, rare: bool = False) -> Any:
-        """Call one of the task's methods on a state."""
-        method = getattr(self.task, name)
-        if method.__func__ is getattr(Task, name):  # a default, which can always be recorded
-            return method(state, *more)
-        return self.dispatcher.call(
-            method, state, *more, like=like, first=self.shape.state, rare=rare
-        )
 
     def _state(self) -> Any:
         rows = (self.reals.get(self.at.state + row) for row in range(len(self.shape.masks)))

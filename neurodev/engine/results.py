@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neurodev.contracts.probing import TaskShape
 from neurodev.editing import EDIT_KINDS, REFUSED, SILENT
 from neurodev.engine.batch import Batch
-from neurodev.engine.probing import TaskShape
 from neurodev.network import Array
-from neurodev.reports import Edits
+from neurodev.results import Edits
 
 
 class Lifetimes(NamedTuple):
@@ -22,29 +22,51 @@ class Lifetimes(NamedTuple):
     weight_change: Array
     tallies: Array  # see `edits`
     trace: dict[str, Array]  # one entry a step, if a lifetime was traced
+    signals: Array  # likewise, in rows: the reward, the end of a trial, and the reward inputs
 
     @classmethod
-    def of(cls, batch: Batch, shape: TaskShape) -> "Lifetimes":
-        outcomes = batch.outcomes.reshape(len(batch.keys), -1)
-        scores, traced = batch.scores.reshape(*outcomes.shape, -1), outcomes["steps"][0, 0]
-        finite = outcomes["finite"] & np.isfinite(scores[..., 0])
+    def of(cls, batch: Batch, shape: TaskShape, draws: bool) -> "Lifetimes":
+        """With one axis for all lifetimes, from which `part` takes those of some genomes."""
+        outcomes, scores = batch.outcomes, batch.scores
+        columns = batch.trace[: outcomes["steps"][0]].T
+        finite = outcomes["finite"] & np.isfinite(scores[:, 0])
         return cls(
-            fitness=np.where(finite, scores[..., 0], -np.inf),
-            counters={name: scores[..., 1 + i] for i, name in enumerate(shape.score.counters)},
-            behaviour=scores[..., 1 + len(shape.score.counters) :],
+            fitness=np.where(finite, scores[:, 0], -np.inf),
+            counters={name: scores[:, 1 + i] for i, name in enumerate(shape.score.counters)},
+            behaviour=scores[:, 1 + len(shape.score.counters) :],
             steps=outcomes["steps"],
-            drew=outcomes["drew"],
+            drew=outcomes["drew"] | draws,
             weight_change=outcomes["weight_change"],
-            tallies=batch.tallies.reshape(*outcomes.shape, -1),
-            trace=dict(zip(shape.trace, batch.trace[:traced].T, strict=False)),
+            tallies=batch.tallies,
+            trace=dict(zip(shape.trace, columns, strict=False)),
+            signals=columns[len(shape.trace) :],
         )
 
+    def part(self, first: int, genomes: int, cases: int) -> "Lifetimes":
+        def cut(array: Array) -> Array:
+            return array[first : first + genomes * cases].reshape(genomes, cases, *array.shape[1:])
+
+        return Lifetimes(
+            cut(self.fitness),
+            {name: cut(values) for name, values in self.counters.items()},
+            cut(self.behaviour),
+            cut(self.steps),
+            cut(self.drew),
+            cut(self.weight_change),
+            cut(self.tallies),
+            self.trace,
+            self.signals,
+        )
+
+    def marks(self, name: str) -> Array:
+        """Each lifetime's fitness or counter. A non-finite lifetime's counters are 0."""
+        if name == "fitness":
+            return self.fitness
+        return np.where(self.fitness > -np.inf, self.counters[name], 0.0)
+
     def measure(self, name: str) -> Array:
-        """Each genome's mean fitness or mean counter. A non-finite lifetime's counters are 0."""
-        values = self.fitness
-        if name != "fitness":
-            values = np.where(self.fitness > -np.inf, self.counters[name], 0.0)
-        return np.asarray(values.cumsum(axis=1)[:, -1] / values.shape[1])  # in order, in any batch
+        """Each genome's mean mark."""
+        return mean_in_order(self.marks(name))
 
     def changed(self) -> Array:
         """Which lifetimes made an edit, live or silent, or changed a weight."""
@@ -57,3 +79,9 @@ class Lifetimes(NamedTuple):
         return Edits(
             live, dict(zip(EDIT_KINDS, total[SILENT:REFUSED], strict=True)), total[REFUSED]
         )
+
+
+def mean_in_order(values: Array) -> Array:
+    """The mean over lifetimes, rounded the same way whatever the shape of the batch."""
+    lifetimes = values.shape[1]
+    return values[:, 0].copy() if lifetimes == 1 else values.cumsum(axis=1)[:, -1] / lifetimes

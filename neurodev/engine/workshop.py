@@ -8,12 +8,12 @@ import numpy as np
 from neurodev.blame import blamed
 from neurodev.compiler.jit import compile_tape, register_bytes
 from neurodev.compiler.paths import Paths
+from neurodev.contracts.probing import probe
 from neurodev.engine.charting import declared, draw_chart
 from neurodev.engine.editors import make_editor
 from neurodev.engine.lanes import SIGNALS, Lanes, allocate
 from neurodev.engine.lifetimes import Machine
 from neurodev.engine.model import Model
-from neurodev.engine.probing import probe
 from neurodev.engine.program import Program
 from neurodev.network import Array
 

@@ -1,18 +1,34 @@
 """The Skinner box of Mouret and Tonelli: learn which action each stimulus calls for."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator, default_rng
 
-from neurodev import Array, Exam, InputError, Interface, Random, Score, Step, Task, setting
+from neurodev import (
+    Array,
+    Evidence,
+    Exam,
+    Geometry,
+    InputError,
+    Interface,
+    Measure,
+    Random,
+    Score,
+    Step,
+    Subject,
+    Task,
+    setting,
+)
 from neurodev.math import Mask, Real, exp, maximum, take, where
+from neurodev_tasks.behavioural_change import behavioural_change
 
 MASTERY = 0.95
 MAX_HELD_OUT = 1024  # association sets; beyond that, a sample of them
+BIRTHS = 10  # from all of which a set must be mastered, to count as learnable
 
 
 class State(NamedTuple):
@@ -43,20 +59,32 @@ class SkinnerBox(Task):
     scored_rounds: int = setting(10, "How many of the last rounds count.", ge=1)
     greed: float = setting(10.0, "Actions are drawn in proportion to exp(greed * output).", ge=0)
     updates: int = setting(5, "Of the network, in each step.", ge=1, le=100)
+    reversal: bool = setting(False, "Whether every right answer changes halfway through a life.")
 
     def engine_defaults(self) -> Mapping[str, Any]:
         return {"birth_weights": "plastic"}
 
     def interface(self) -> Interface:
-        inputs, steps = self.stimuli + 2 + self.actions, 2 * self.stimuli * self.rounds
-        return Interface(inputs, self.actions, steps, self.updates, target=MASTERY)
+        stimuli, actions = range(self.stimuli), range(self.actions)
+        names = [*(f"stimulus {i}" for i in stimuli), "reward", "punishment"]
+        return Interface(
+            inputs=self.stimuli + 2 + self.actions,
+            outputs=self.actions,
+            max_steps=2 * self.stimuli * self.rounds,
+            updates=self.updates,
+            target=MASTERY,
+            naive=1 / self.actions,
+            reward_inputs=[self.stimuli, self.stimuli + 1],
+            input_names=[*names, *(f"chose {i}" for i in actions)],
+            output_names=[f"action {i}" for i in actions],
+            geometry=Geometry.of_rows([self.stimuli, 1, 1, self.actions], [self.actions]),
+        )
 
     def start(self, case: Sequence[Real], random: Random) -> State:
         return State(tuple(case))
 
     def observe(self, state: State, random: Random) -> Sequence[Real]:
-        """The stimuli, reward, punishment, and the action just chosen."""
-        right = state.chosen == take(state.answers, state.stimulus)
+        right = state.chosen == self._answer(state)
         stimuli = [state.stimulus == each for each in range(self.stimuli)]
         feedback = [right, ~right, *(state.chosen == each for each in range(self.actions))]
         return [*stimuli, *(state.judged & signal for signal in feedback)]
@@ -66,7 +94,7 @@ class SkinnerBox(Task):
 
     def step(self, state: State, action: Sequence[Real], random: Random) -> Step:
         chosen = self._choose(action, random)
-        right = chosen == take(state.answers, state.stimulus)
+        right = chosen == self._answer(state)
         scored = right & (state.round >= self.rounds - self.scored_rounds)
         judged = state._replace(judged=True, chosen=chosen, correct=state.correct + scored)
 
@@ -75,6 +103,17 @@ class SkinnerBox(Task):
         following = state._replace(judged=False, stimulus=stimulus, round=state.round + wraps)
         reward = where(state.judged, 0.0, where(right, 1.0, -1.0))
         return Step(where(state.judged, following, judged), reward, trial_over=state.judged)
+
+    def _reversed(self, state: State) -> Mask:
+        return self.reversal and state.round >= self.rounds // 2
+
+    def _answer(self, state: State) -> Real:
+        answer = take(state.answers, state.stimulus)
+        return (
+            where(self._reversed(state), (answer + 1) % self.actions, answer)
+            if self.reversal
+            else answer
+        )
 
     def _choose(self, outputs: Sequence[Real], random: Random) -> Real:
         top = reduce(maximum, outputs)
@@ -88,11 +127,8 @@ class SkinnerBox(Task):
 
     def trace(self, state: State, action: Sequence[Real]) -> Mapping[str, Real]:
         columns = {name: getattr(state, name) for name in ("round", "stimulus", "judged", "chosen")}
-        return {
-            **columns,
-            "answer": take(state.answers, state.stimulus),
-            **super().trace(state, action),
-        }
+        columns |= {"answer": self._answer(state), "reversed": self._reversed(state)}
+        return {**columns, **super().trace(state, action)}
 
     def cases(self, rng: Generator) -> Array:
         """A case is an association set."""
@@ -108,6 +144,59 @@ class SkinnerBox(Task):
             return Exam(self, cases, "share of right choices in fresh lifetimes; no set is unseen")
         sets = self._draw_sets(unseen, set(map(tuple, cases.tolist())), default_rng(0))
         return Exam(self, sets, f"share of right choices on {unseen} unseen association sets")
+
+    def assess(self, champion: Subject, cases: Array) -> Iterator[Measure]:
+        """Definitions 8 to 13. Past 1,024 unseen sets, a sample stands for them."""
+        unseen = self.held_out(cases).cases[: self._all_sets - len(cases)]
+        sets = np.concatenate([cases, unseen])
+        shares = champion.examine(Exam(self, sets.repeat(BIRTHS, axis=0), "")).reshape(-1, BIRTHS)
+        shares = shares.clip(min=0)  # a lifetime that went non-finite
+        learnable = shares.min(axis=1) >= MASTERY
+        parts = {"": slice(None), "_seen": slice(len(cases)), "_unseen": slice(len(cases), None)}
+        for suffix, part in parts.items():
+            if len(sets[part]):
+                which = f"{len(sets[part])} {suffix[1:] or 'association'} sets"
+                yield Measure(
+                    f"gla{suffix}", shares[part].mean(), f"share of right choices on {which}"
+                )
+                meaning = f"share of {which} mastered from each of {BIRTHS} births"
+                yield Measure(f"learnable{suffix}", learnable[part].mean(), meaning)
+        yield Measure("sgla", bool(learnable.all()), "1 if every set is learnable (definition 11)")
+        longer = self.replace(rounds=2 * self.rounds, reversal=True)
+        lives = [champion.watch(longer, cases[n % len(cases)], n) for n in range(8)]
+        yield from behavioural_change(lives, "reversed", lambda life: life.rewards > 0)
+
+    def conclude(self, evidence: Sequence[Evidence]) -> Iterable[str]:
+        """Definition 12, and the sTLA level of definitions 14 and 15."""
+        if any(each.task.training_sets == each.task._all_sets for each in evidence):
+            yield (
+                "Where evolution met every association set, it shows behavioural switches, not a "
+                "general ability to learn (Mouret and Tonelli, definition 12)."
+            )
+        passed: dict[int, list[float]] = {}
+        for each in evidence:
+            if each.solved and "sgla" in each.measures:
+                passed.setdefault(each.task.training_sets, []).append(each.measures["sgla"])
+        if len({each.task.training_sets for each in evidence}) > 1 and passed:
+            level = next((sets for sets in sorted(passed) if all(passed[sets])), None)
+            counts = (f"{sum(v):.0f} of {len(v)} from {p}" for p, v in sorted(passed.items()))
+            yield (
+                f"The sTLA level is {level or f'above {max(passed)}'}. Networks with sGLA, among "
+                f"those that mastered their training sets: {', '.join(counts)}."
+            )
+
+    def draw(self, axes: Any, row: Mapping[str, float]) -> None:
+        for y, label, count, lit in (
+            (1, "stimulus", self.stimuli, row["stimulus"]),
+            (0, "action", self.actions, row["chosen"] if row["judged"] else -1),
+        ):
+            colours = ["#0072B2" if i == lit else "0.85" for i in range(count)]
+            axes.scatter(np.linspace(0, 1, count), [y] * count, s=2400 / max(4, count), c=colours)
+            axes.text(0.5, y + 0.25, label, ha="center")
+        verdict = ("punished", "rewarded")[int(row["chosen"] == row["answer"])] * int(row["judged"])
+        axes.text(0.5, -0.4, verdict, ha="center", weight="bold")
+        axes.set(title=f"round {row['round'] + 1:.0f}", xlim=(-0.2, 1.2), ylim=(-0.6, 1.5))
+        axes.axis("off")
 
     @property
     def _all_sets(self) -> int:

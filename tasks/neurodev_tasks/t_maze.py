@@ -1,18 +1,32 @@
 """T-mazes in which the large reward moves, after Soltoggio et al. (2008)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from neurodev import Array, Interface, Random, Score, Step, Task, setting
-from neurodev.math import Mask, Real, floor, put, where
+from neurodev import (
+    Array,
+    Evidence,
+    Interface,
+    Measure,
+    Random,
+    Score,
+    Step,
+    Subject,
+    Task,
+    setting,
+)
+from neurodev.math import Mask, Real, floor, minimum, where
+from neurodev_tasks.behavioural_change import behavioural_change
 
 HIGH_REWARD, LOW_REWARD, CRASH, LOST = 1.0, 0.2, -0.4, -0.3
 TURN = 1 / 3  # an output below -TURN turns left, and one above TURN turns right
 MASTERY = 0.95  # of a high reward in every trial
 PHASE, JITTER = 50, 15  # the reward moves every PHASE trials, give or take JITTER
+INFANCY = 10  # trials whose choices say more about the birth weights than about habits
 
 
 class Tally(NamedTuple):
@@ -24,7 +38,7 @@ class Tally(NamedTuple):
 class Habits(NamedTuple):
     """How the agent's choice of an end depends on its last reward."""
 
-    visited: tuple[Real, ...]  # 1 for each end that it has reached
+    shifts_to: tuple[Real, ...]  # how often it has changed to each end, after the first trials
     last_end: Real = -1.0
     last_high: Mask = False
     shifts_after_high: Real = 0.0
@@ -32,10 +46,11 @@ class Habits(NamedTuple):
     highs: Real = 0.0
     lows: Real = 0.0
 
-    def after(self, end: Real, high: Mask) -> "Habits":
+    def after(self, end: Real, high: Mask, trial: Real) -> "Habits":
         shifted = (self.last_end >= 0) & (end != self.last_end)
+        counted = shifted & (trial > INFANCY)
         return Habits(
-            visited=put(self.visited, end, 1.0),
+            shifts_to=tuple(n + (counted & (end == i)) for i, n in enumerate(self.shifts_to)),
             last_end=end,
             last_high=high,
             shifts_after_high=self.shifts_after_high + (shifted & self.last_high),
@@ -84,15 +99,23 @@ class Maze(Task):
         return 2 * self.end if self.homing else self.end
 
     def interface(self) -> Interface:
-        steps = self.trials * (self.last + 1)
-        return Interface(5, 1, steps, self.updates, target=MASTERY * self.trials)
+        return Interface(
+            inputs=5,
+            outputs=1,
+            max_steps=self.trials * (self.last + 1),
+            updates=self.updates,
+            target=MASTERY * self.trials,
+            naive=self.trials * (LOW_REWARD + (HIGH_REWARD - LOW_REWARD) / self.ends),
+            reward_inputs=[3],
+            input_names=["home", "junction", "maze end", "reward", "bias"],
+            output_names=["turn"],
+        )
 
     def start(self, case: Sequence[Real], random: Random) -> State:
-        habits = Habits(visited=(0.0,) * self.ends)
+        habits = Habits(shifts_to=(0.0,) * self.ends)
         return State(0.0, 0.0, 0.0, 0.0, case[0], _jittered(PHASE, random), habits)
 
     def observe(self, state: State, random: Random) -> Sequence[Real]:
-        """Home, junction, maze end, reward, bias."""
         senses = *self._surroundings(state.place), state.shown
         return [*(sense + random.uniform(-self.noise, self.noise) for sense in senses), 1.0]
 
@@ -113,7 +136,7 @@ class Maze(Task):
         tally = Tally(*(count + where(happened, 1.0, 0.0) for count, happened in events))
 
         walking = state._replace(place=state.place + 1, turns=turns, shown=shown, tally=tally)
-        habits = where(arrived, state.habits.after(turns, found), state.habits)
+        habits = where(arrived, state.habits.after(turns, found, state.trial), state.habits)
         walking = walking._replace(habits=habits)
         over = crashed | lost | (state.place == self.last)
         after = where(over, self._next_trial(walking, random), walking)
@@ -140,7 +163,7 @@ class Maze(Task):
 
     def score(self, state: State, total_reward: Real) -> Score:
         """Behaviour: the rates of crashing, of getting lost, and of changing ends after a high and
-        after a low reward; and whether it ever reached every end.
+        after a low reward; and whether each end gets a third of an even share of those changes.
         """
         tally, habits = state.tally, state.habits
         behaviour = (
@@ -148,7 +171,7 @@ class Maze(Task):
             tally.homing_failures / self.trials,
             habits.shifts_after_high / (habits.highs + 1),
             habits.shifts_after_low / (habits.lows + 1),
-            sum(habits.visited) == self.ends,
+            3 * self.ends * reduce(minimum, habits.shifts_to) > sum(habits.shifts_to) + 1,
         )
         return Score(total_reward, tally._asdict(), behaviour)
 
@@ -159,6 +182,40 @@ class Maze(Task):
     def cases(self, rng: Generator) -> Array:
         """A case is the end where the high reward starts, so no end can be ignored by luck."""
         return np.tile(np.arange(self.ends, dtype=float), self.repeats)[:, None]
+
+    def assess(self, champion: Subject, cases: Array) -> Iterable[Measure]:
+        moving = self.replace(moving=True)
+        lives = [champion.watch(moving, cases[n % len(cases)], n) for n in range(20)]
+        return behavioural_change(lives, "high_end", lambda life: life.rewards == HIGH_REWARD)
+
+    def conclude(self, evidence: Sequence[Evidence]) -> Iterable[str]:
+        yield (
+            "Evolution met every place of the reward, so this shows behavioural switches, not a "
+            "general ability to learn (Mouret and Tonelli, definition 12)."
+        )
+
+    def draw(self, axes: Any, row: Mapping[str, float]) -> None:
+        paths = [self._path(end) for end in range(self.ends)]
+        for end, path in enumerate(paths):
+            high = end == row["high_end"]
+            axes.plot(*path.T, color="0.85", linewidth=22, solid_capstyle="projecting", zorder=0)
+            axes.plot(*path[-1], "*", color="#E69F00", markersize=24 if high else 8)
+        # `turns` holds only the turns made so far, which is all that the agent's place depends on.
+        place = int(min(row["place"], 2 * self.end - row["place"]))
+        made = (place - (row["place"] <= self.end)) // 2 if place else 0
+        end = int(row["turns"]) << (self.junctions - min(made, self.junctions))
+        axes.plot(*paths[end][place], "o", color="#0072B2", markersize=14)
+        axes.set(title=f"trial {row['trial'] + 1:.0f}", xlim=(-3, 3), ylim=(-0.8, 4.8), aspect=1)
+        axes.axis("off")
+
+    def _path(self, end: int) -> Array:
+        """The places from home to an end, as (x, y)."""
+        heading, points = 1j, [0j]
+        for place in range(self.end):
+            if place and place % 2 == 0:
+                heading *= -1j if end >> (self.junctions - place // 2) & 1 else 1j
+            points.append(points[-1] + heading)
+        return np.array([(point.real, point.imag) for point in points])
 
 
 def _jittered(trial: Real, random: Random) -> Real:

@@ -10,7 +10,7 @@ from statistics import median
 import numpy as np
 
 from neurodev.config import merge
-from neurodev.evaluation import Evaluator
+from neurodev.evaluation import Evaluator, Request
 from neurodev.experiment import resolve
 from neurodev.registry import registry
 
@@ -48,7 +48,9 @@ def timer(rule, count):
 
     def steps_per_second():
         began = time.perf_counter()
-        return evaluator.train(genomes, 0).steps.sum() / (time.perf_counter() - began)
+        return evaluator.live(Request.training(experiment, genomes, 0)).steps.sum() / (
+            time.perf_counter() - began
+        )
 
     steps_per_second()  # compiles
     return steps_per_second

@@ -27,7 +27,7 @@ def test_the_main_job_says_what_it_resolved_found_and_what_to_do_next():
     assert "evaluations, champion's fitness" in done.stderr
     assert "\nSolved in " in done.stdout
     assert "used by the champion" in done.stdout
-    assert lines[-1].split(maxsplit=1)[1].startswith("neurodev replay 'my run'")
+    assert lines[-2].split(maxsplit=1)[1].startswith("neurodev replay 'my run'")
 
 
 def test_json_has_the_promised_keys():
@@ -78,7 +78,7 @@ def unbroken(tmp_path_factory):
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
 @pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 130), ("SIGKILL", -9)])
 def test_a_stopped_run_resumes_to_the_unbroken_result(unbroken, name, status):
-    often = "import neurodev.running as r, neurodev.cli as c; r.CHECKPOINT_SECONDS = 0.02; c.main()"
+    often = "import neurodev.runner as r, neurodev.cli as c; r.CHECKPOINT_SECONDS = 0.02; c.main()"
     command = [COMMAND[0], "-c", often, *LONG, "--out", "run", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         history = Path("run/history.csv")

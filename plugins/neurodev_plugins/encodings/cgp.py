@@ -29,6 +29,7 @@ class Cgpann(Encoding):
 
     name = "cgpann"
     default_search = "one-plus-lambda"
+    when_recurrent: ClassVar[Mapping[str, Any]] = {"recurrence": 0.1}
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "khan2010": {
             "rows": 5,

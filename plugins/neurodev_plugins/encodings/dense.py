@@ -1,7 +1,7 @@
 """Fully connected layers, whose genome is one real vector."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -27,6 +27,7 @@ class Dense(Encoding):
 
     name = "dense"
     default_search = "one-plus-lambda"
+    when_recurrent: ClassVar[Mapping[str, Any]] = {"recurrent": True}
 
     hidden: tuple[LayerSize, ...] = setting((8,), "Neurons in each hidden layer; [] for none.")
     activation: ActivationName = setting("tanh", "Of every neuron, the outputs too.")

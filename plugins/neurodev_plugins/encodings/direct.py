@@ -1,7 +1,7 @@
 """A graph written out directly, which mutation grows and prunes."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -29,6 +29,7 @@ class Direct(Encoding):
 
     name = "direct"
     default_search = "ga"
+    when_recurrent: ClassVar[Mapping[str, Any]] = {"recurrent": True}
 
     max_hidden: int = setting(8, "The most hidden neurons.", ge=1, le=500)
     initial_hidden: int = setting(4, "Hidden neurons of the first genomes.", ge=0)

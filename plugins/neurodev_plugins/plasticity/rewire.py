@@ -22,6 +22,7 @@ class RandomRewire(GeneMutation):
     """The control for `rewire`: the same edits at a set rate, blind to activity and reward."""
 
     name = "random-rewire"
+    control = True
 
     kinds: tuple[Wiring, ...] = _KINDS
     rate: float = setting(0.01, "The chance of an edit after each step.", ge=0, le=1)

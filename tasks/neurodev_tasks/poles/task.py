@@ -4,14 +4,28 @@ import functools
 import itertools
 import math
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from neurodev import Array, Exam, Goal, InputError, Interface, Random, Score, Step, Task, setting
+from neurodev import (
+    Array,
+    Exam,
+    Goal,
+    InputError,
+    Interface,
+    Measure,
+    Random,
+    Score,
+    Step,
+    Subject,
+    Task,
+    setting,
+)
 from neurodev.math import Mask, Real, clip, repeat, where
+from neurodev_tasks.lesion import Lesion
 from neurodev_tasks.poles.physics import Cart, Motion, Pole, euler, runge_kutta
 
 ACTION_SECONDS = 0.02
@@ -22,6 +36,16 @@ COLUMNS = ("x", "x_dot", "theta1", "theta1_dot", "theta2", "theta2_dot")
 # Gruau's 625 starts: x, x', theta1 and theta1' each at five points of their range.
 GRID_POINTS = (-0.9, -0.5, 0.0, 0.5, 0.9)
 GRID_RANGES = (2.16, 1.35, math.radians(3.6), math.radians(8.6))
+GRID = np.array(list(itertools.product(GRID_POINTS, repeat=4))) * GRID_RANGES
+# Tests of behavioural robustness: a setting, and what it is multiplied by.
+CHANGED_BODIES = {
+    "heavy_cart": ("cart_mass", 1.5),
+    "heavy_pole": ("pole_mass", 2.0),
+    "light_pole": ("pole_mass", 0.5),
+    "long_pole": ("pole_length", 1.25),
+    "short_pole": ("pole_length", 0.8),
+}
+TEST_NOISE = 0.01
 
 
 class State(NamedTuple):
@@ -51,6 +75,7 @@ class PoleBalancing(Task):
     track_limit: float = setting(2.4, "The cart fails beyond this, in metres.", gt=0)
     velocities: bool = setting(True, "Whether the network sees the velocities.")
     bias_input: bool = setting(False, "Whether a constant 1 is added to the inputs.")
+    sensor_noise: float = setting(0.0, "Each scaled input is off by up to this, either way.", ge=0)
     force: Literal["continuous", "bang-bang"] = setting(
         "continuous", "10 N times the output; or 10 N in the direction of its sign."
     )
@@ -69,9 +94,12 @@ class PoleBalancing(Task):
     def poles(self) -> list[Pole]: ...
 
     def interface(self) -> Interface:
-        inputs = (1 + len(self.poles())) * (2 if self.velocities else 1) + self.bias_input
+        names = [
+            *COLUMNS[: 2 + 2 * len(self.poles()) : 2 - self.velocities],
+            *["bias"] * self.bias_input,
+        ]
         steps = min(self.steps, SHORT_TEST) if self.fitness == "damping" else self.steps
-        return Interface(inputs, outputs=1, max_steps=steps)
+        return Interface(len(names), 1, steps, input_names=names, output_names=["force"])
 
     def start(self, case: Sequence[Real], random: Random) -> State:
         motion = [*case, *[0.0] * (2 * len(self.poles()) - 2)]
@@ -83,11 +111,19 @@ class PoleBalancing(Task):
         return State(tuple(motion), True, wobble)
 
     def observe(self, state: State, random: Random) -> Sequence[Real]:
-        if self.velocities:
-            seen = zip(state.motion, self.scales, strict=True)
-        else:
-            seen = zip(state.motion[::2], self.position_scales, strict=True)
-        return [value * (1 / scale) for value, scale in seen] + [1.0] * self.bias_input
+        seen = zip(state.motion[:: 2 - self.velocities], self._scales, strict=True)
+        inputs = [value * (1 / scale) for value, scale in seen]
+        if noise := self.sensor_noise:
+            inputs = [value + random.uniform(-noise, noise) for value in inputs]
+        return inputs + [1.0] * self.bias_input
+
+    @property
+    def _scales(self) -> tuple[float, ...]:
+        return self.scales if self.velocities else self.position_scales
+
+    @property
+    def _least_force(self) -> float:
+        return MAX_FORCE if self.force == "bang-bang" else self.least_force
 
     def step(self, state: State, action: Sequence[Real], random: Random) -> Step:
         cart = Cart(self.cart_mass, self.poles(), self.track_friction, self.hinge_friction)
@@ -104,8 +140,7 @@ class PoleBalancing(Task):
 
     def push(self, output: Real) -> Real:
         """The force in newtons. An output of zero counts as positive."""
-        least = MAX_FORCE if self.force == "bang-bang" else self.least_force
-        size = clip(MAX_FORCE * abs(output), least, MAX_FORCE)
+        size = clip(MAX_FORCE * abs(output), self._least_force, MAX_FORCE)
         return where(output < 0, -size, size)
 
     def score(self, state: State, total_reward: Real) -> Score:
@@ -137,12 +172,68 @@ class PoleBalancing(Task):
         return Goal(self.steps, exam, target=0.9)
 
     def held_out(self, cases: Array) -> Exam:
-        grid = np.array(list(itertools.product(GRID_POINTS, repeat=4))) * GRID_RANGES
-        if self.starts != "random":
-            grid = grid[~np.isclose(grid, cases[0]).all(axis=1)]
+        grid = GRID if self.starts == "random" else GRID[~np.isclose(GRID, cases[0]).all(axis=1)]
         task = self.replace(steps=SHORT_TEST, starts="tilted", fitness="steps")
         description = f"share of {len(grid)} other starts balanced for {SHORT_TEST:,} steps"
         return Exam(task, grid, description, "balanced")
+
+    def assess(self, champion: Subject, cases: Array) -> Iterator[Measure]:
+        exam = self.held_out(cases)
+
+        def balanced(rows: Array = exam.cases, **changes: Any) -> Array:
+            return champion.examine(exam._replace(task=exam.task.replace(**changes), cases=rows))
+
+        yield Measure("generalization", balanced(GRID).sum(), "of Gruau's 625 starts balanced")
+        count = balanced(GRID * 0, starts="random").sum()
+        yield Measure("generalization_random", count, "of 625 random starts balanced")
+
+        tests = {
+            name: (balanced(**{key: getattr(self, key) * factor}), f"{key} times {factor:g}")
+            for name, (key, factor) in CHANGED_BODIES.items()
+        }
+        noisy = balanced(sensor_noise=self.sensor_noise + TEST_NOISE)
+        tests["noise"] = noisy, f"sensor noise of {TEST_NOISE:g} added"
+        lesioned = champion.examine(exam._replace(rules=(Lesion(step=SHORT_TEST // 2),)))
+        tests["lesion"] = lesioned, "one random live synapse cut in mid-life"
+        usual = balanced() > 0
+        kept = {
+            name: marks[usual].sum() / max(1, usual.sum()) for name, (marks, _) in tests.items()
+        }
+        yield Measure(
+            "robustness", float(np.mean(list(kept.values()))), "the mean of the following"
+        )
+        for name, (_, change) in tests.items():
+            meaning = f"share of its balanced starts that it keeps with {change}"
+            yield Measure(f"robustness.{name}", kept[name], meaning)
+
+    def draw(self, axes: Any, row: Mapping[str, float]) -> None:
+        x, reach = row["x"], self.track_limit
+        axes.plot([-reach, reach], [-0.1, -0.1], "|-", color="0.5")
+        axes.fill_between([x - 0.25, x + 0.25], -0.08, 0.08, color="0.3")
+        axes.plot([x, x + row["force"] / MAX_FORCE], [-0.25, -0.25], color="#009E73", linewidth=3)
+        for pole, name, colour in zip(
+            self.poles(), COLUMNS[2::2], ("#0072B2", "#D55E00"), strict=False
+        ):
+            length, angle = 2 * pole.half_length, row[name]
+            tip = x + length * math.sin(angle), 0.08 + length * math.cos(angle)
+            axes.plot([x, tip[0]], [0.08, tip[1]], color=colour, linewidth=3)
+        axes.set(xlim=(x - 1.2, x + 1.2), ylim=(-0.4, self.pole_length + 0.3), aspect=1, yticks=[])
+        axes.set(title=f"force {row['force']:+5.1f} N", xlabel="x (m)")
+
+    def adapter(self) -> str:
+        names = ", ".join(self.interface().input_names[: len(self._scales)])
+        return f'''
+def encode(observation):
+    """From {names}, in metres, radians and seconds."""
+    scaled = [value * (1 / scale) for value, scale in zip(observation, {self._scales})]
+    return scaled{" + [1.0]" * self.bias_input}
+
+
+def decode(outputs):
+    """The force, in newtons."""
+    size = min(max({MAX_FORCE} * abs(outputs[0]), {self._least_force}), {MAX_FORCE})
+    return -size if outputs[0] < 0 else size
+'''
 
 
 class SinglePole(PoleBalancing):

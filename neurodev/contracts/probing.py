@@ -20,6 +20,7 @@ class TaskShape(NamedTuple):
     state: Any  # a leaf is a truth value, or an integer, only if it stays one
     score: Score
     trace: dict[str, Any]
+    traced: int  # columns: the task's, the reward, the end of a trial, and the reward inputs
 
     @property
     def masks(self) -> list[bool]:
@@ -42,7 +43,9 @@ def probe(task: Task, case: Array) -> TaskShape:
         score = task.score(unflatten(first, _like_the_engines(leaves[1], leaves[1])), zero)
     if inputs != interface.inputs:
         raise PluginError(f"'{task.name}' declares {interface.inputs} inputs but gives {inputs}.")
-    return TaskShape(len(case), unflatten(first, _like_the_engines(*leaves)), score, columns)
+    state = unflatten(first, _like_the_engines(*leaves))
+    traced = len(columns) + 2 + len(interface.reward_inputs)
+    return TaskShape(len(case), state, score, columns, traced)
 
 
 def _like_the_engines(leaves: list[Any], later: list[Any]) -> Iterator[Any]:

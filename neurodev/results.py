@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from neurodev.study.results import StudyResult
 
 StopReason: TypeAlias = Literal["solved", "budget", "non-finite", "interrupted"]
 
@@ -60,6 +63,11 @@ class RunResult:
     seconds: float
     out: Path
 
+    def is_final(self, budget: int) -> bool:
+        """Whether resuming with this budget would add nothing."""
+        spent = self.stop_reason == "budget" and self.evaluations >= budget
+        return spent or self.stop_reason in ("solved", "non-finite")
+
 
 @dataclass(frozen=True)
 class ReplayResult:
@@ -73,9 +81,43 @@ class ReplayResult:
     changed_components: list[str]  # those whose code is no longer what the run used
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C stopped a run. It was saved, and `resume` continues it."""
+@dataclass(frozen=True)
+class Assessed:
+    """One champion's measures."""
 
-    def __init__(self, result: RunResult) -> None:
+    condition: str  # empty for a run on its own
+    task: str
+    seed: int
+    measures: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Assessment:
+    measures: dict[str, float]  # of a run; of a study, each mean under "CONDITION: MEASURE"
+    descriptions: dict[str, str]
+    remarks: list[str]
+    runs: list[Assessed]
+    changed_components: list[str]  # a study leaves out the conditions that use them
+
+
+@dataclass(frozen=True)
+class Export:
+    format: str
+    text: str
+    snapshot: str  # for a plastic champion, which moment of its life is frozen here
+    out: Path | None
+
+
+@dataclass(frozen=True)
+class Report:
+    page: Path
+    figures: list[Path]
+    tables: list[Path]
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a run or a study. It was saved, and `resume` continues it."""
+
+    def __init__(self, result: "RunResult | StudyResult") -> None:
         super().__init__(f"saved in {result.out}")
         self.result = result

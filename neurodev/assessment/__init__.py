@@ -1,0 +1,1 @@
+"""`assess`: a champion's held-out tests, and what plasticity contributed to them."""

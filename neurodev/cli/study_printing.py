@@ -1,0 +1,64 @@
+"""Studies, assessments and reports as text for people."""
+
+import shlex
+from collections.abc import Iterator
+
+from neurodev.assessment.tabulating import assessment_tables
+from neurodev.cli.printing import field, wrapped
+from neurodev.results import Assessment, Report
+from neurodev.study.results import StudyProgress, StudyResult, StudyStart
+from neurodev.study.summaries import conditions_table
+
+
+def start_text(start: StudyStart) -> Iterator[str]:
+    for task, conditions in start.conditions.items():
+        yield field("task", task)
+        yield wrapped(field("conditions", ""), " | ".join(conditions))
+    yield field("runs", f"{start.runs} of each, with seeds from {start.seed}")
+    yield field("measure", start.measure.replace("_", " "))
+    yield from (wrapped(field("note", ""), note) for note in start.notes)
+
+
+def progress_text(progress: StudyProgress) -> str:
+    text, left = (
+        f"{progress.stage}: {progress.ended:,} of {progress.runs:,} runs",
+        progress.seconds_left,
+    )
+    if not left:
+        return text
+    amount, unit = (
+        (left, "s") if left < 90 else (left / 60, "min") if left < 5400 else (left / 3600, "h")
+    )
+    return f"{text}, about {max(1, amount):,.0f} {unit} left"
+
+
+def study_text(study: StudyResult) -> Iterator[str]:
+    for task, verdict in study.verdict.items():
+        yield f"{task} (with 95% intervals)"
+        yield from conditions_table(
+            [each for each in study.conditions if each.task == task]
+        ).aligned()
+        yield ""
+        yield from (wrapped("", sentence) for sentence in verdict)
+        yield ""
+    yield from (wrapped(field("note", ""), note) for note in study.notes)
+    yield field("saved in", str(study.out))
+    if study.report:
+        yield field("report", str(study.report))
+    command = "resume" if not study.complete else "assess" if study.report else "report"
+    yield field("next", f"neurodev {command} {shlex.quote(str(study.out))}")
+
+
+def assessment_text(assessment: Assessment) -> Iterator[str]:
+    for task, table in assessment_tables(assessment).items():
+        if len(assessment.runs) > 1:
+            yield f"{task}: means over the champions"
+        yield from table.aligned()
+        yield ""
+    yield from (wrapped("", remark) for remark in assessment.remarks)
+
+
+def report_text(report: Report) -> Iterator[str]:
+    yield field("page", str(report.page))
+    yield field("figures", f"{len(report.figures)} files in {report.page.parent / 'figures'}")
+    yield field("tables", f"{len(report.tables)} files in {report.page.parent / 'tables'}")

@@ -1,0 +1,66 @@
+"""Calling a task's methods from the engine, or from a task that wraps it."""
+
+import contextvars
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from numpy.random import default_rng
+
+from neurodev.compiler.tape import current_tape
+from neurodev.contracts.probing import TaskShape, probe
+from neurodev.contracts.task import Score, Step, Task
+from neurodev.math import Mask, Real
+from neurodev.streams import Random
+
+
+class NestedTask:
+    """A task's methods, each of which takes its own fastest path.
+
+    Where `when` is false the result means nothing, and a task with side effects is left alone.
+    """
+
+    def __init__(self, task: Task, shape: TaskShape) -> None:
+        self.task, self.shape, self.interface = task, shape, task.interface()
+
+    def start(self, case: Sequence[Real], random: Random, when: Mask = True) -> Any:
+        return self._call("start", tuple(case), random, like=self.shape.state, when=when)
+
+    def observe(self, state: Any, random: Random, when: Mask = True) -> Sequence[Real]:
+        like = (0.0,) * self.interface.inputs
+        return tuple(self._call("observe", state, random, like=like, when=when))
+
+    def step(self, state: Any, action: Sequence[Real], random: Random, when: Mask = True) -> Step:
+        return Step(*self._call("step", state, tuple(action), random, like=Step(state), when=when))
+
+    def score(self, state: Any, total_reward: Real, when: Mask = True) -> Score:
+        return Score(*self._call("score", state, total_reward, like=self.shape.score, when=when))
+
+    def teaching(self, state: Any, when: Mask = True) -> Sequence[Real]:
+        return tuple(self._call("teaching", state, like=(0.0,) * self.interface.outputs, when=when))
+
+    def may_learn(self, state: Any, when: Mask = True) -> Mask:
+        return self._call("may_learn", state, like=True, when=when)
+
+    def trace(self, state: Any, action: Sequence[Real], when: Mask = True) -> Mapping[str, Real]:
+        return dict(self._call("trace", state, tuple(action), like=self.shape.trace, when=when))
+
+    def _call(self, name: str, *arguments: Any, like: Any, when: Mask) -> Any:
+        method, tape = getattr(self.task, name), current_tape.get()
+        if method.__func__ is getattr(Task, name):  # a default, which can always be recorded
+            return method(*arguments)
+        if tape is None or tape.dispatcher is None:
+            return method(*arguments) if tape or when else like
+        first, rare = None if name == "start" else self.shape.state, name in _RARE
+        with tape.dispatcher.serving(when):
+            return tape.dispatcher.call(method, *arguments, like=like, first=first, rare=rare)
+
+
+_RARE = ("start", "score", "trace")
+
+
+@functools.lru_cache(64)
+def nested(task: Task) -> NestedTask:
+    """What a task that wraps `task` calls in its place."""
+    outside_any_tape = contextvars.Context()
+    return NestedTask(task, outside_any_tape.run(probe, task, task.cases(default_rng(0))[0]))

@@ -1,0 +1,56 @@
+"""A control for structural rules: as many edits, of the same kinds and times, but at random."""
+
+from typing import Any
+
+import numpy as np
+
+from neurodev.compiler.bridges import record_at
+from neurodev.compiler.jit import call_kernel
+from neurodev.editing import ACTIVATION, OUTPUT, SILENT, SOURCE, SWITCH, Network
+from neurodev.streams import Random
+
+INNER = np.dtype([("address", "i8"), ("last_argument", "i8")])  # of the rule's own editor
+_TRIES = 100  # to hit on an edit that is live
+
+
+def edit_at_random(network: Network, context: Any, inner: int) -> int:
+    """Let the rule edit, undo that, and make one random live edit for each of its live ones."""
+    editor = record_at(inner, 0, INNER)
+    neurons, synapses = network.neurons.copy(), network.synapses.copy()
+    outputs, before = network.outputs.copy(), network.tally.copy()
+    call_kernel(editor.address, (network, context, editor.last_argument))
+    wanted = network.tally[:SILENT].copy()
+    if wanted.sum() == before[:SILENT].sum():
+        return 0
+    _restore(network.neurons, neurons)
+    _restore(network.synapses, synapses)
+    _restore(network.outputs, outputs)
+    _restore(network.tally, before)
+    for kind in range(SILENT):
+        for _ in range(_TRIES * (wanted[kind] - before[kind])):
+            if network.tally[kind] < wanted[kind]:
+                _try_edit(network, kind, Random(context[2]))
+    return 0
+
+
+def _restore(array: Any, saved: Any) -> None:
+    for i in range(len(array)):
+        array[i] = saved[i]
+
+
+def _try_edit(network: Network, kind: int, random: Random) -> None:
+    slot = int(random.below(len(network.synapses)))
+    synapse = network.synapses[slot]
+    if kind == OUTPUT:
+        output = int(random.below(len(network.outputs)))
+        network.set_output(output, int(random.below(len(network.neurons))))
+    elif not network.neurons[synapse.target].live:
+        return
+    elif kind == ACTIVATION:
+        network.set_activation(synapse.target, int(random.below(network.activations)))
+    elif kind == SWITCH:
+        network.switch(slot, not synapse.on)
+    elif synapse.on and kind == SOURCE:
+        network.rewire(slot, network.random_source(synapse.target, random))
+    elif synapse.on:
+        network.set_weight(slot, random.uniform(-1.0, 1.0) * network.weight_limit)

@@ -1,0 +1,73 @@
+"""`export`."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from neurodev.champions import SavedChampion
+from neurodev.contracts.component import Component
+from neurodev.documents import FORMAT
+from neurodev.errors import InputError, unknown
+from neurodev.exports.controller import controller
+from neurodev.exports.graph import Graph
+from neurodev.files import write_atomically
+from neurodev.results import Export
+from neurodev.storage import output_path
+
+_FORMATS, _MOMENTS = ("json", "dot", "python"), ("birth", "death")
+
+
+def export(
+    folder: str | Path,
+    format: str = "json",
+    *,
+    at: str = "death",
+    out: str | Path | None = None,
+    components: Sequence[Component] = (),
+) -> Export:
+    """A run's champion as `json`, `dot` or `python`, also written to the file `out` if given.
+
+    A plastic champion is frozen `at` the birth or the death of the first lifetime of its
+    evaluation. JSON has both moments, and the rules' genes.
+    """
+    for what, given, choices in (("format", format, _FORMATS), ("moment", at, _MOMENTS)):
+        if given.lower() not in choices:
+            raise unknown(what, given, choices)
+    format, at, path = format.lower(), at.lower(), None if out is None else output_path(out)
+    champion = SavedChampion.open(Path(folder), components)
+    if changed := champion.changed_components:
+        raise InputError(
+            f"The code of {', '.join(changed)} has changed since the run, so the export might not "
+            "be its champion. Restore the code, or start a new run."
+        )
+    experiment, life = champion.experiment, champion.evaluator.watch(champion.evaluation)
+    snapshots = life.snapshots([0, len(life.rewards)])
+    graphs = {
+        name: Graph.of(each, experiment) for name, each in zip(_MOMENTS, snapshots, strict=True)
+    }
+
+    title, frozen = f"A {experiment.encoding.name} network for {experiment.task.name}.", ""
+    if len(experiment.rules) > len(experiment.shams):
+        frozen = (
+            f"This is a frozen snapshot of a plastic champion, at {at} (step "
+            f"{graphs[at].step:,}).\n"
+            f"Its plasticity ({experiment.plasticity}) is left out, so it does not learn."
+        )
+    if format == "json":
+        content = {
+            "format": FORMAT,
+            "settings": champion.folder.manifest.settings,
+            "updates": experiment.task.interface().updates,
+            "genes": {name: values.tolist() for name, values in snapshots[0].genes.items()},
+            **{name: asdict(graph) for name, graph in graphs.items()},
+        }
+        text, frozen = json.dumps(content, indent=1) + "\n", ""
+    else:
+        title = f"{title}\n{frozen}".strip()
+        text = (
+            graphs[at].dot(title) if format == "dot" else controller(graphs[at], experiment, title)
+        )
+    if path:
+        write_atomically(path, text.encode())
+    return Export(format, text, frozen, path)

@@ -1,0 +1,1 @@
+"""`export`: a champion's network as JSON, DOT or a stand-alone Python controller."""

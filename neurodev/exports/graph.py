@@ -1,0 +1,98 @@
+"""The live part of a network at one moment, with names."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from neurodev.contracts.assessment import Snapshot
+from neurodev.experiment import Experiment
+
+
+@dataclass(frozen=True)
+class Neuron:
+    id: int
+    layer: int  # -1 for an input
+    name: str  # of an input
+    activation: str
+    bias: float
+    modulatory: bool
+
+
+@dataclass(frozen=True)
+class Connection:
+    slot: int
+    source: int
+    target: int
+    weight: float
+    delayed: bool  # whether it carries the last update's activity
+    modulatory: bool
+
+
+@dataclass(frozen=True)
+class Tap:
+    name: str
+    neuron: int
+
+
+@dataclass(frozen=True)
+class Graph:
+    step: int
+    neurons: list[Neuron]  # in the order that they fire
+    synapses: list[Connection]  # in the order that they are summed
+    outputs: list[Tap]  # the task's, then the rules'
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, experiment: Experiment) -> "Graph":
+        inputs, outputs = experiment.task.interface().labels()
+        outputs += [rule.name for rule in experiment.rules for _ in range(rule.needs().outputs)]
+        functions, records = experiment.space.layout.activations, snapshot.neurons
+        neurons = {
+            n: Neuron(
+                id=n,
+                layer=int(record["layer"]),
+                name=inputs[n] if n < len(inputs) else "",
+                activation="" if n < len(inputs) else functions[record["activation"]].name,
+                bias=float(record["bias"]),
+                modulatory=bool(record["modulatory"]),
+            )
+            for n, record in enumerate(records)
+            if record["live"]
+        }
+        live = snapshot.synapses[snapshot.live][["source", "target", "weight"]].tolist()
+        synapses = [
+            Connection(
+                slot, a, b, weight, neurons[a].layer >= neurons[b].layer, neurons[a].modulatory
+            )
+            for slot, (a, b, weight) in zip(
+                np.flatnonzero(snapshot.live).tolist(), live, strict=True
+            )
+        ]
+        taps = list(map(Tap, outputs, snapshot.outputs.tolist()))
+        return cls(int(snapshot.step), list(neurons.values()), synapses, taps)
+
+    def dot(self, title: str) -> str:
+        """Blue synapses excite and orange ones inhibit. Modulatory ones are dashed."""
+        lines = ["digraph network {", f"  label={_quoted(title)}; rankdir=LR;"]
+        for each in self.neurons:
+            label = each.name or f"{each.id}: {each.activation}" + f" {each.bias:+.3g}" * bool(
+                each.bias
+            )
+            shape = "box" if each.layer < 0 else "diamond" if each.modulatory else "ellipse"
+            lines.append(f"  n{each.id} [label={_quoted(label)}, shape={shape}];")
+        for link in self.synapses:
+            colour, style = (
+                "#0072B2" if link.weight > 0 else "#D55E00",
+                "dashed" if link.modulatory else "solid",
+            )
+            looks = f'label="{link.weight:.3g}", color="{colour}", style={style}'
+            lines.append(f"  n{link.source} -> n{link.target} [{looks}];")
+        for number, tap in enumerate(self.outputs):
+            lines.append(f"  out{number} [label={_quoted(tap.name)}, shape=plaintext];")
+            lines.append(f"  n{tap.neuron} -> out{number};")
+        return "\n".join([*lines, "}", ""])
+
+
+def _quoted(text: str) -> str:
+    for sign, escaped in (("\\", "\\\\"), ('"', '\\"'), ("&", "&amp;")):
+        text = text.replace(sign, escaped)
+    return f'"{text}"'

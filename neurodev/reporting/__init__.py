@@ -1,0 +1,1 @@
+"""Pictures and pages. Only this package imports matplotlib and Jinja2."""

@@ -1,0 +1,36 @@
+"""`resume`, for a run or a study."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from neurodev.contracts.component import Component
+from neurodev.errors import InputError
+from neurodev.results import RunResult
+from neurodev.running import resume_run
+from neurodev.storage import STUDY
+from neurodev.study.results import StudyResult
+
+
+def resume(
+    folder: str | Path,
+    *,
+    budget: int | None = None,
+    workers: int | None = None,
+    rerun: str | Sequence[str] = (),
+    components: Sequence[Component] = (),
+    listener: Callable[[Any], None] | None = None,
+) -> RunResult | StudyResult:
+    """Continue a run or a study, to the very result that it would have reached unbroken.
+
+    `budget` is a run's new total. `rerun` names conditions of a study to start afresh.
+    `components` are those that are not installed.
+    """
+    path = Path(folder)
+    if (path / STUDY).is_file():
+        from neurodev.comparing import resume_study  # a run should not wait for scipy
+
+        return resume_study(path, budget, workers, rerun, components, listener)
+    if rerun:
+        raise InputError(f"--rerun names a condition of a study, and {path} is not a study.")
+    return resume_run(path, budget, workers, components, listener)

@@ -1,0 +1,1 @@
+"""Studies: conditions x tasks x seeds, planned, run and compared."""

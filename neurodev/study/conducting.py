@@ -1,0 +1,104 @@
+"""Carrying out a study's plan: tuning, the runs, the analysis and the report."""
+
+import re
+import secrets
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+from neurodev.config import merge
+from neurodev.contracts.component import Component
+from neurodev.errors import InputError
+from neurodev.experiment import resolve
+from neurodev.results import Interrupted, RunResult
+from neurodev.study.analysis import analyse
+from neurodev.study.crews import Crew
+from neurodev.study.folder import Series, StudyFolder
+from neurodev.study.jobs import Assignment
+from neurodev.study.plan import Condition, Objects, refuse_mixing
+from neurodev.study.results import StudyProgress, StudyResult, StudyStart
+from neurodev.study.scheduling import Queue, execute
+
+StudyListener: TypeAlias = Callable[[StudyStart | StudyProgress], None]
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Every `count`-th run. Shards may be numbered from 0 or from 1, as N is the same as 0."""
+
+    number: int = 0
+    count: int = 1
+
+    @classmethod
+    def parse(cls, text: str | None) -> "Shard":
+        if text is None:
+            return cls()
+        match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
+        if not match or not int(match[2]) or int(match[1]) > int(match[2]):
+            raise InputError(f"--shard takes I/N, such as 1/4, with I at most N; not '{text}'.")
+        return cls(int(match[1]) % int(match[2]), int(match[2]))
+
+
+@dataclass(frozen=True)
+class Conductor:
+    shard: Shard
+    objects: Objects  # of the conditions that were named just now
+    components: Sequence[Component]  # for the others
+    listener: StudyListener | None
+
+    def conduct(self, study: StudyFolder, crew: Crew, report: bool) -> StudyResult:
+        began, plan = time.perf_counter(), study.plan
+        names = {task: [c.name for c in group] for task, group in plan.by_task().items()}
+        self._tell(StudyStart(names, plan.runs, plan.seed, plan.measure, plan.notes, study.path))
+        try:
+            self._run("tuning", crew, [(c, study.tuning(c)) for c in plan.conditions])
+            picks = zip(plan.conditions, map(study.chosen, plan.conditions), strict=True)
+            self._run("comparing", crew, [(c, [study.series(c, p)] if p else []) for c, p in picks])
+        except KeyboardInterrupt:
+            crew.close()
+            raise Interrupted(analyse(study)) from None
+        result = analyse(study)
+        if report and result.complete:
+            from neurodev.reporting.pages import report_study  # matplotlib is slow to import
+
+            result = replace(result, report=report_study(study, result, self._objects_of).page)
+        return replace(result, seconds=time.perf_counter() - began)
+
+    def _run(
+        self,
+        stage: Literal["tuning", "comparing"],
+        crew: Crew,
+        lots: list[tuple[Condition, list[Series]]],
+    ) -> None:
+        queues, total, shard = [], 0, self.shard
+        for place, (condition, all_series) in enumerate(lots):
+            for series in all_series:
+                mine = series.seeds[(shard.number - 1 - place) % shard.count :: shard.count]
+                total += len(mine)
+                if seeds := deque(s for s in mine if not isinstance(series.outcome(s), RunResult)):
+                    queues.append(Queue(self._assignment(condition, series), seeds))
+        for queue in queues:
+            for seed in queue.waiting:
+                queue.assignment.series.crash_note(seed).unlink(missing_ok=True)
+
+        def tell(left: int, seconds: float | None) -> None:
+            self._tell(StudyProgress(stage, total - left, total, seconds))
+
+        if queues:
+            execute(queues, crew, tell)
+
+    def _assignment(self, condition: Condition, series: Series) -> Assignment:
+        objects = self._objects_of(condition)
+        refuse_mixing(condition, condition.as_now(objects))
+        components = resolve(merge(series.manifest.settings), objects).components
+        anywhere = replace(series, path=series.path.resolve())
+        return Assignment(secrets.token_hex(8), anywhere, tuple(components))
+
+    def _objects_of(self, condition: Condition) -> Sequence[Component]:
+        return self.objects.get(condition.digests[0], self.components)
+
+    def _tell(self, event: StudyStart | StudyProgress) -> None:
+        if self.listener:
+            self.listener(event)

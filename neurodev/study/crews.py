@@ -1,0 +1,133 @@
+"""Where a study's jobs run: in this process, in others on this machine, or on a Dask cluster."""
+
+import os
+import signal
+import threading
+import time
+from abc import ABC, abstractmethod
+from concurrent.futures import BrokenExecutor, Future
+from pathlib import Path
+from typing import Any
+
+from neurodev.errors import InputError
+from neurodev.machine import count_workers
+from neurodev.storage import STUDY
+from neurodev.study.jobs import Done, Job, code_of, work, work_remotely
+
+_CONNECT_SECONDS = 10
+
+
+class Crew(ABC):
+    deaths: tuple[type[BaseException], ...] = ()
+    """What a job's future raises if its worker died."""
+
+    @abstractmethod
+    def size(self) -> int:
+        """How many jobs can run at once."""
+
+    @abstractmethod
+    def submit(self, job: Job) -> Future[Done]: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Stop at once. Checkpoints keep what was done."""
+
+
+class ThisProcess(Crew):
+    def size(self) -> int:
+        return 1
+
+    def submit(self, job: Job) -> Future[Done]:
+        future: Future[Done] = Future()
+        future.set_result(work(job))
+        return future
+
+    def close(self) -> None:
+        """No job outlives `submit`."""
+
+
+class Processes(Crew):
+    """Each process is a pool of its own, so that one's death leaves the others' jobs alone.
+
+    loky starts them without a fork or a `__main__` guard, and sends them a notebook's classes.
+    """
+
+    deaths = (BrokenExecutor,)
+
+    def __init__(self, workers: int) -> None:
+        self._workers, self._latest = workers, dict[Any, Future[Done]]()
+
+    def size(self) -> int:
+        return self._workers
+
+    def submit(self, job: Job) -> Future[Done]:
+        from loky import ProcessPoolExecutor
+
+        pool = next((pool for pool, future in self._latest.items() if future.done()), None)
+        if pool is None:
+            one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+            pool = ProcessPoolExecutor(
+                1, timeout=60, initializer=_settle_in, initargs=(os.getpid(),), env=one_thread
+            )
+        try:
+            self._latest[pool] = pool.submit(work, job)
+        except BrokenExecutor:
+            del self._latest[pool]
+            return self.submit(job)
+        return self._latest[pool]
+
+    def close(self) -> None:
+        for pool, future in self._latest.items():
+            pool.shutdown(kill_workers=not future.done())
+
+
+def _settle_in(parent: int) -> None:
+    def follow_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    os.dup2(2, 1)  # stdout may be carrying JSON
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+class DaskCluster(Crew):
+    def __init__(self, address: str, study: Path) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise InputError(
+                '--scheduler needs Dask: install neurodev with its extra, ".[dask]".'
+            ) from None
+        self.deaths, self._study = (distributed.KilledWorker,), study.resolve()
+        try:
+            self._client = distributed.Client(
+                address, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+        self._executor = self._client.get_executor(pure=False)
+
+    def size(self) -> int:
+        """With no worker yet, one job waits at the scheduler for the first."""
+        return max(1, sum(self._client.nthreads().values()))
+
+    def submit(self, job: Job) -> Future[Done]:
+        future: Future[Done] = self._executor.submit(
+            work_remotely, job, self._study, code_of(job.assignment)
+        )
+        return future
+
+    def close(self) -> None:
+        self._executor.shutdown(wait=False)
+        self._client.close()
+
+
+def hire(workers: int | None, scheduler: str | None, study: Path) -> Crew:
+    if scheduler is not None:
+        if workers is not None:
+            raise InputError("Give --workers or --scheduler, not both: Dask has its own workers.")
+        return DaskCluster(scheduler, study / STUDY)
+    count = count_workers(workers)
+    return ThisProcess() if count == 1 else Processes(count)

@@ -1,0 +1,74 @@
+"""A study's champions, and what their tasks conclude from them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeAlias
+
+from neurodev.champions import SavedChampion
+from neurodev.config import merge
+from neurodev.contracts.assessment import Evidence
+from neurodev.contracts.component import Component
+from neurodev.errors import InputError
+from neurodev.evaluation import Evaluator
+from neurodev.experiment import resolve
+from neurodev.provenance import changed_components
+from neurodev.results import RunResult
+from neurodev.storage import RunFolder
+from neurodev.study.folder import StudyFolder
+from neurodev.study.plan import Condition
+from neurodev.study.results import ConditionResult, StudyResult
+
+ObjectsOf: TypeAlias = Callable[[Condition], Sequence[Component]]
+
+
+class Stable(NamedTuple):
+    """One condition's champions, ready to live again unless there is a `problem`."""
+
+    condition: ConditionResult
+    evaluator: Evaluator | None
+    changed: list[str]
+    problem: str
+
+    @property
+    def runs(self) -> list[RunResult]:
+        """Those with a champion that can live again."""
+        return [run for run in self.condition.finished if self.evaluator and run.edits]
+
+    def champion(self, run: RunResult) -> SavedChampion:
+        assert self.evaluator
+        return SavedChampion(RunFolder.open(run.out), self.evaluator)
+
+
+def stables(
+    study: StudyFolder, result: StudyResult, objects_of: ObjectsOf, workers: int
+) -> Iterable[Stable]:
+    """Made one at a time, as each holds compiled engines."""
+    planned = (each for group in study.plan.by_task().values() for each in group)
+    for condition, found in zip(planned, result.conditions, strict=True):
+        manifest = (study.chosen(condition) or condition.candidates[0]).manifest
+        left_out = f"The champions of {found.name} on {found.task} were not evaluated again."
+        try:
+            experiment = resolve(merge(manifest.settings), objects_of(condition))
+        except InputError as error:
+            yield Stable(found, None, [], f"{left_out} {error}")
+            continue
+        if changed := changed_components(manifest, experiment):
+            cause = f"The code of {', '.join(changed)} has changed since; see --rerun."
+            yield Stable(found, None, changed, f"{left_out} {cause}")
+        else:
+            yield Stable(found, Evaluator(experiment, workers), [], "")
+
+
+def conclusions(evidence: Iterable[tuple[str, Evidence]]) -> list[str]:
+    """From each run's condition and evidence. What holds for every condition is said once."""
+    groups: dict[tuple[str, str], list[Evidence]] = {}
+    for name, each in evidence:
+        groups.setdefault((each.task.name, name), []).append(each)
+    said: dict[tuple[str, str], list[str]] = {}
+    for (task, name), group in groups.items():
+        for sentence in group[0].task.conclude(group):
+            said.setdefault((task, sentence), []).append(name)
+    conditions = [task for task, _ in groups]
+    return [
+        f"{', '.join([task, *names * (len(names) < conditions.count(task))])}: {sentence}"
+        for (task, sentence), names in said.items()
+    ]

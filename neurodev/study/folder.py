@@ -1,0 +1,111 @@
+"""Study folders. docs/file-formats.md describes them."""
+
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from neurodev.documents import read_document, reading, to_json
+from neurodev.errors import InputError
+from neurodev.files import write_atomically
+from neurodev.results import RunResult
+from neurodev.storage import RESULT, STUDY, Manifest, RunFolder
+from neurodev.study.plan import Candidate, Condition, Plan
+from neurodev.study.results import CrashedRun
+
+TUNING_SEEDS = 10**9  # from the study's first seed to tuning's
+
+
+@dataclass(frozen=True)
+class Series:
+    """Runs that differ only in their seeds."""
+
+    path: Path
+    manifest: Manifest
+    seeds: range
+
+    def folder(self, seed: int) -> Path:
+        return self.path / f"seed-{seed}"
+
+    def crash_note(self, seed: int) -> Path:
+        return self.path / f"seed-{seed}.crash.txt"
+
+    def open(self, seed: int) -> RunFolder:
+        """A run that has begun, checked against the plan."""
+        folder, planned = RunFolder.open(self.folder(seed)), self.manifest.with_settings(seed=seed)
+        found = folder.manifest
+        if found.digest != planned.digest or planned.changed_since(found):
+            raise InputError(
+                f"{folder.path} has other settings or code than its study. Move it away."
+            )
+        if found.settings["budget"] > planned.settings["budget"]:
+            raise InputError(
+                f"{folder.path} has a larger budget than the other runs. Give them the same: "
+                f"resume the study with --budget {found.settings['budget']}."
+            )
+        return folder
+
+    def outcome(self, seed: int) -> RunResult | CrashedRun | None:
+        """None if the run has yet to end."""
+        path, note = self.folder(seed), self.crash_note(seed)
+        result = self.open(seed).load_result() if (path / RESULT).exists() else None
+        if result and result.stop_reason == "non-finite":
+            return CrashedRun(seed, "Every recent evaluation gave NaN or infinity.", path)
+        if result and result.is_final(self.manifest.settings["budget"]):
+            return result
+        if not note.exists():
+            return None
+        with reading(note):
+            return CrashedRun(seed, note.read_text(encoding="utf-8").partition("\n")[0], path)
+
+
+class StudyFolder:
+    def __init__(self, path: Path, plan: Plan) -> None:
+        self.path, self.plan = path, plan
+
+    @classmethod
+    def open(cls, path: Path) -> "StudyFolder":
+        return cls(path, read_document(path / STUDY, Plan))
+
+    def save(self) -> None:
+        write_atomically(self.path / STUDY, to_json(self.plan).encode())
+
+    def set_aside(self, condition: Condition) -> None:
+        """Move a condition's runs out of the study, and keep them."""
+        places = (self.path / "superseded" / f"{condition.folder}-{n}" for n in itertools.count(1))
+        place = next(each for each in places if not each.exists())
+        for stage in ("runs", "tuning"):
+            if (self.path / stage / condition.folder).exists():
+                place.mkdir(parents=True, exist_ok=True)
+                (self.path / stage / condition.folder).rename(place / stage)
+
+    def tuning(self, condition: Condition) -> list[Series]:
+        """The candidates share the condition's tuning runs, and all meet the same seeds."""
+        candidates, first = condition.candidates, self.plan.seed + TUNING_SEEDS
+        seeds = range(first, first + self.plan.tuning_runs // len(candidates))
+        return [
+            Series(self.path / "tuning" / condition.folder / str(number), each.manifest, seeds)
+            for number, each in enumerate(candidates if len(candidates) > 1 else [])
+        ]
+
+    def chosen(self, condition: Condition) -> Candidate | None:
+        """The candidate that does best on the primary measure; None until tuning has ended."""
+        merits = []
+        for series in self.tuning(condition):
+            outcomes = list(map(series.outcome, series.seeds))
+            if None in outcomes:
+                return None
+            runs = [each for each in outcomes if isinstance(each, RunResult)]
+            held_out = np.mean([-np.inf if r.held_out is None else r.held_out for r in runs] or 0)
+            pace = sum(r.solved for r in runs) / max(1, sum(r.evaluations for r in runs))
+            merits.append((len(runs), pace if self.plan.measure != "held_out" else 0, held_out))
+        return condition.candidates[merits.index(max(merits)) if merits else 0]
+
+    def series(self, condition: Condition, candidate: Candidate) -> Series:
+        seeds = range(self.plan.seed, self.plan.seed + self.plan.runs)
+        return Series(self.path / "runs" / condition.folder, candidate.manifest, seeds)
+
+
+def is_study(path: Path) -> bool:
+    return (path / STUDY).is_file()

@@ -1,0 +1,102 @@
+"""What a study tells its caller."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from neurodev.results import RunResult
+
+PrimaryMeasure: TypeAlias = Literal["evaluations_to_solve", "held_out"]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its 95% interval. None stands for a number that the runs cannot bound."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class CrashedRun:
+    """Neither solved nor unsolved: it counts in no statistic."""
+
+    seed: int
+    error: str
+    out: Path
+    stop_reason: Literal["crashed"] = "crashed"
+    solved: None = None
+
+
+@dataclass(frozen=True)
+class ConditionResult:
+    name: str
+    task: str
+    runs: list[RunResult | CrashedRun]  # by seed
+    unfinished: int
+    budget: int
+    changes: Literal["topology", "weights", "both", "none"]  # as seen in the champions' lives
+    control: bool
+    below_naive: bool  # whether it is a control that scores less than not learning at all would
+    success_rate: Estimate
+    median_evaluations: Estimate  # to solve, with unsolved runs censored
+    expected_evaluations: Estimate  # all that were spent before a solution, over the runs solved
+    held_out: Estimate  # the mean
+    used_plasticity: float | None  # share of the champions; None without a rule that acts
+    facts: dict[str, str]  # what else may differ between conditions
+    tuned: str  # the settings that tuning picked
+
+    @property
+    def finished(self) -> list[RunResult]:
+        return [run for run in self.runs if isinstance(run, RunResult)]
+
+    @property
+    def crashed(self) -> list[CrashedRun]:
+        return [run for run in self.runs if isinstance(run, CrashedRun)]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A test over runs, on the primary measure."""
+
+    task: str
+    kind: Literal["pair", "interaction"]
+    conditions: list[str]  # a pair; or A+B, A, B and none
+    p: float
+    p_holm: float  # corrected for all the study's tests
+    significant: bool  # whether p_holm is at most 0.05
+    difference: Estimate  # of the means, first less second; see docs/comparing.md for interactions
+    superiority: Estimate | None  # the chance that a run of the first beats one of the second
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    conditions: list[ConditionResult]
+    tests: list[Comparison]  # none until the study is complete
+    measure: PrimaryMeasure
+    complete: bool
+    exploratory: bool  # whether runs or budget were added after the study began
+    verdict: dict[str, list[str]]  # sentences, by task
+    notes: list[str]
+    out: Path
+    report: Path | None = None
+    seconds: float = 0.0  # of this call
+
+
+@dataclass(frozen=True)
+class StudyStart:
+    conditions: dict[str, list[str]]  # by task
+    runs: int  # of each
+    seed: int
+    measure: PrimaryMeasure
+    notes: list[str]
+    out: Path
+
+
+@dataclass(frozen=True)
+class StudyProgress:
+    stage: Literal["tuning", "comparing"]
+    ended: int  # runs, those that crashed or had ended earlier too
+    runs: int
+    seconds_left: float | None

@@ -26,6 +26,7 @@ NEURON = np.dtype(
         ("position", "i4"),  # the engine's: where the neuron runs in its lane
         ("modulatory", "?"),
         ("live", "?"),  # as it was when this rule's edit began
+        ("edited", "?"),  # the engine's: whether its lane has yet to learn of a change
     ],
     align=True,
 )
@@ -84,7 +85,7 @@ class Network(NamedTuple):
         synapse = self.synapses[slot]
         if not self.may_read(source, synapse.target):
             return self.refuse()
-        self.note(SOURCE, self.is_live(slot) and synapse.source != source)
+        self.note(SOURCE, synapse.target, self.is_live(slot) and synapse.source != source)
         synapse.source = source
         return True
 
@@ -93,13 +94,14 @@ class Network(NamedTuple):
         if np.isnan(weight):
             return self.refuse()
         weight = min(max(weight, -self.weight_limit), self.weight_limit)
-        self.note(WEIGHT, self.is_live(slot) and self.synapses[slot].weight != weight)
-        self.synapses[slot].weight = weight
+        synapse = self.synapses[slot]
+        self.note(WEIGHT, synapse.target, self.is_live(slot) and synapse.weight != weight)
+        synapse.weight = weight
         return True
 
     def switch(self, slot: int, on: bool) -> bool:
         synapse = self.synapses[slot]
-        self.note(SWITCH, self.neurons[synapse.target].live and synapse.on != on)
+        self.note(SWITCH, synapse.target, self.neurons[synapse.target].live and synapse.on != on)
         synapse.on = on
         return True
 
@@ -125,18 +127,19 @@ class Network(NamedTuple):
         changed = self.neurons[neuron]
         if changed.layer < 0 or not 0 <= activation < self.activations:
             return self.refuse()
-        self.note(ACTIVATION, changed.live and changed.activation != activation)
+        self.note(ACTIVATION, neuron, changed.live and changed.activation != activation)
         changed.activation = activation
         return True
 
     def set_output(self, output: int, neuron: int) -> bool:
         if not 0 <= neuron < len(self.neurons):
             return self.refuse()
-        self.note(OUTPUT, self.outputs[output] != neuron)
+        self.note(OUTPUT, neuron, self.outputs[output] != neuron)
         self.outputs[output] = neuron
         return True
 
-    def note(self, kind: int, live: bool) -> None:
+    def note(self, kind: int, neuron: int, live: bool) -> None:
+        self.neurons[neuron].edited |= live
         self.tally[kind if live else SILENT + kind] += 1
 
     def refuse(self) -> bool:

@@ -128,10 +128,16 @@ class Evolution:
             if self._own_lifetimes_decide(lifetimes.drew[individual].any()):
                 mark = lifetimes.measure(goal.exam.measure)[individual]
             else:
-                occasion = "confirmation", before.counts.generations, individual
-                seed, genome = self.experiment.run.seed, genomes[individual, None]
-                examined = yield Request.examining(genome, goal.exam, seed, *occasion)
-                mark = examined.measure(goal.exam.measure)[0]
+                occasion = (
+                    self.experiment.run.seed,
+                    "confirmation",
+                    before.counts.generations,
+                    individual,
+                )
+                for exam in filter(None, [goal.screen, goal.exam]):
+                    examined = yield Request.examining(genomes[individual, None], exam, *occasion)
+                    if (mark := examined.measure(exam.measure)[0]) < goal.target:
+                        break
                 spent += len(goal.exam.cases)
             if mark >= goal.target:
                 return individual, spent

@@ -52,6 +52,7 @@ class Runner:
         self.listener(start)
         self.hook.neurodev_run_started(start=start)
         heard, due = self.hook.neurodev_generation_finished, self.seconds + CHECKPOINT_SECONDS
+        reason = None
         listened_to = bool(heard.get_hookimpls())
         try:
             while (reason := evolution.stop_reason(progress.counts)) is None:
@@ -68,7 +69,7 @@ class Runner:
                     self._save()
                     due = self.seconds + CHECKPOINT_SECONDS
         finally:
-            self._save()
+            self._save(with_champion=reason is None)
         self.folder.append_history(self.rows)
         progress, held_out = (yield from evolution.play_off(progress)), None
         if progress.champion:
@@ -84,10 +85,10 @@ class Runner:
         self._save()
         return self._close(self.whole, "interrupted", None)
 
-    def _save(self) -> None:
+    def _save(self, with_champion: bool = True) -> None:
         self.folder.save_checkpoint(self.whole, self.rows, self.seconds)
         self.rows = [row for row in self.rows if row.generation >= self.whole.counts.generations]
-        if self.whole.champion:
+        if with_champion and self.whole.champion:
             self.folder.save_champion(self.whole.champion)
 
     def _close(self, progress: Progress, reason: StopReason, held_out: float | None) -> RunResult:

@@ -21,6 +21,8 @@ from neurodev.compiler.trees import flatten
 
 _SCALAR_TYPES = {MASK: types.boolean, INT64: types.int64, "float64": types.float64}
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+# numba passes a tuple of arrays as hundreds of words, which costs more than most helpers do.
+_HELPER = {"no_cpython_wrapper": True, "forceinline": True}
 
 
 class Kernel(NamedTuple):
@@ -106,7 +108,7 @@ class _Rebinder:
     """
 
     def __init__(self, key: str, options: Mapping[str, Any]) -> None:
-        self.key, self.options = key, options
+        self.key, self.options = key, dict(options)
         self.helpers: dict[Any, Any] = {}
 
     def copy(self, function: Any) -> FunctionType:
@@ -136,7 +138,7 @@ class _Rebinder:
             self.helpers[value] = (
                 value  # a recursive helper meets itself uncompiled, and is refused
             )
-            compile_helper = numba.njit(no_cpython_wrapper=True, **self.options)
+            compile_helper = numba.njit(**_HELPER, **self.options)
             self.helpers[value] = compile_helper(self.copy(value))
         return self.helpers[value]
 
@@ -189,7 +191,7 @@ def allow_methods(cls: type) -> None:
         def select(self: Any, *_: Any, **__: Any) -> Any:
             return rebinder.copy(method) if self.instance_class is cls else None
 
-        overload_method(types.BaseNamedTuple, name, jit_options=rebinder.options)(select)
+        overload_method(types.BaseNamedTuple, name, jit_options=rebinder.options | _HELPER)(select)
 
     for name, member in vars(cls).items():
         if inspect.isfunction(member) and member.__module__ == cls.__module__:

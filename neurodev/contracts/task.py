@@ -90,6 +90,7 @@ class Goal(NamedTuple):
     exam: Exam
     target: float
     best_only: bool = False  # whether only a generation's best genome may be a candidate
+    screen: Exam | None = None  # the start of the exam's lifetimes, which must reach `target` too
 
 
 class Task(Component, ABC):

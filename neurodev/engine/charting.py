@@ -87,6 +87,7 @@ def draw_chart(model: Model, shape: TaskShape, tile: int) -> Chart:
         birth_stream=key_of("birth weights"),
         shared_wiring=model.shared_wiring,
         all_live=model.shared_wiring or model.needs.dormant_activity,
+        recurrent=layout.recurrent,
         modulation=model.needs.modulation,
         learns=bool(model.synaptic),
     )

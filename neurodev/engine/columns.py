@@ -20,6 +20,10 @@ class Rowset(NamedTuple):
     def get(self, row: Any) -> Value:
         return self.tape.load(self.array, self.kind, row * self.width, self.width * self.span)
 
+    def first(self, row: Any) -> Value:
+        """The row's value in lane 0."""
+        return self.tape.load(self.array, self.kind, row * self.width, 1)
+
     def set(self, row: Any, value: Any) -> None:
         stored = self.tape.cast(value, self.kind, self.width * self.span)
         self.tape.store(self.array, row * self.width, stored)

@@ -75,6 +75,7 @@ class Rulebook(NamedTuple):
     birth_stream: int
     shared_wiring: bool
     all_live: bool
+    recurrent: bool
     modulation: bool
     learns: bool  # whether any rule is synaptic
 

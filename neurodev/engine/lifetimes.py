@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from neurodev.compiler.jit import call_kernel
-from neurodev.editing import SILENT, Network
+from neurodev.editing import ACTIVATION, OUTPUT, SOURCE, SWITCH, WEIGHT, Network
 from neurodev.engine.batch import Batch
 from neurodev.engine.lanes import (
     DONE,
@@ -24,8 +24,8 @@ from neurodev.engine.planning import (
     express_genes,
     give_birth,
     mark_live,
+    place_neurons,
     plan,
-    plan_planes,
     read_back,
     weight_change,
 )
@@ -132,6 +132,7 @@ def _be_born(chart: Chart, machine: Machine, lanes: Lanes, lane: int, batch: Bat
     genome = batch.roster.genome[lifetime]
     give_birth(chart, lanes, lane, batch.networks, genome, Random(machine.draws))
     express_genes(chart, lanes.memory[lane], batch.networks.genes, genome)
+    place_neurons(chart, lanes, lane)
     plan(chart, lanes, lane)
     batch.outcomes[lifetime].drew |= machine.draws[1] > 0
     words[EVENTS, lane] = 0
@@ -173,19 +174,17 @@ def _edit(chart: Chart, machine: Machine, lanes: Lanes, lane: int, tally: Array)
         if events & (FIRED << rule):
             draws[0] = stream_key(lanes.words[KEY, lane], machine.editors[rule, 1], step)
             draws[1] = 0
-            before = _live_edits(tally)
+            rewirings, adjustments = _live_edits(tally)
             context = lanes.memory[lane], signals, draws
             call_kernel(machine.editors[rule, 0], (network, context, machine.editors[rule, 2]))
             drew |= draws[1] > 0
-            if _live_edits(tally) > before:
+            if _live_edits(tally)[0] > rewirings:
+                place_neurons(chart, lanes, lane)
+            if _live_edits(tally) != (rewirings, adjustments) or len(chart.planes):
                 plan(chart, lanes, lane)
-            elif len(chart.planes):
-                plan_planes(chart, lanes, lane)
     return drew
 
 
-def _live_edits(tally: Array) -> int:
-    total = 0
-    for kind in range(SILENT):
-        total += tally[kind]
-    return total
+def _live_edits(tally: Array) -> tuple[int, int]:
+    """Those that can change which neurons are live, and the others."""
+    return tally[SOURCE] + tally[SWITCH] + tally[OUTPUT], tally[WEIGHT] + tally[ACTIVATION]

@@ -40,6 +40,7 @@ def give_birth(
         neuron.modulatory = book.modulation and modulatory[n] != 0
     for n in range(len(neurons)):
         neurons[n].activity = 0.0
+        neurons[n].edited = True
 
     for s in range(len(synapses)):
         synapse, origin = synapses[s], chart.origins[s]
@@ -120,28 +121,41 @@ def mark_live(neurons: Any, synapses: Any, outputs: Array, inputs: int, all_live
                     neurons[source].live |= synapses[s].on
 
 
-def plan(chart: Chart, lanes: Lanes, lane: int) -> None:
-    """Pack the live neurons and synapses, in order, into the lane's column."""
-    at, book, reals, links = chart.rows, chart.book, lanes.reals, lanes.links
+def place_neurons(chart: Chart, lanes: Lanes, lane: int) -> None:
+    """Give the live neurons the first positions, in order, and mark those that this disturbs."""
+    at, book, links = chart.rows, chart.book, lanes.links
     neurons, synapses, outputs = lanes.neurons[lane], lanes.synapses[lane], lanes.outputs[lane]
     mark_live(neurons, synapses, outputs, book.inputs, book.all_live)
-    used = 0
+    used, before, moved = 0, links[at.positions_used, lane], False
     for n in range(len(neurons)):
         neuron = neurons[n]
-        neuron.position = used
-        links[at.neuron_at + used, lane] = n
-        used += neuron.live
-        if not neuron.live:
+        if neuron.live:
+            moved |= (used >= before) | (links[at.neuron_at + used, lane] != n)
+            neuron.edited |= moved
+            neuron.position = used
+            links[at.neuron_at + used, lane] = n
+            used += 1
+        else:
             neuron.activity = 0.0
             for s in range(neuron.first_slot, neuron.end_slot if book.learns else 0):
                 synapses[s].position = -1
+    for n in range(len(neurons) if moved and book.recurrent else 0):
+        neurons[n].edited = True  # it may read one that has moved
+    for position in range(used, before):
+        _clear_slots(chart, lanes, lane, position, 0)
     for o in range(len(outputs)):
         links[at.taps + o, lane] = neurons[outputs[o]].position
+    links[at.positions_used, lane] = used
 
-    for position in range(max(used, links[at.positions_used, lane])):
-        filled = 0
-        if position < used:
-            neuron = neurons[links[at.neuron_at + position, lane]]
+
+def plan(chart: Chart, lanes: Lanes, lane: int) -> None:
+    """Write the marked neurons and their live synapses, in order, into the lane's column."""
+    at, book, reals, links = chart.rows, chart.book, lanes.reals, lanes.links
+    neurons, synapses = lanes.neurons[lane], lanes.synapses[lane]
+    for position in range(links[at.positions_used, lane]):
+        neuron, filled = neurons[links[at.neuron_at + position, lane]], 0
+        if neuron.edited:
+            neuron.edited = False
             reals[position, lane] = neuron.activity
             reals[at.bias + position, lane] = neuron.bias
             reals[at.activation + position, lane] = neuron.activation
@@ -160,14 +174,18 @@ def plan(chart: Chart, lanes: Lanes, lane: int) -> None:
                 if book.learns:
                     role = MODULATORY if source.modulatory else STANDARD
                     reals[at.role + synapse.position, lane] = role
-        for stale in range(filled, links[at.slots_used + position, lane]):
-            row = position * book.slots + stale
-            links[row, lane] = at.zero
-            reals[at.weight + row, lane] = 0.0
-            reals[at.role + row, lane] = ABSENT
-        links[at.slots_used + position, lane] = filled
-    links[at.positions_used, lane] = used
+            _clear_slots(chart, lanes, lane, position, filled)
     plan_planes(chart, lanes, lane)
+
+
+def _clear_slots(chart: Chart, lanes: Lanes, lane: int, position: int, kept: int) -> None:
+    at = chart.rows
+    for stale in range(kept, lanes.links[at.slots_used + position, lane]):
+        row = position * chart.book.slots + stale
+        lanes.links[row, lane] = at.zero
+        lanes.reals[at.weight + row, lane] = 0.0
+        lanes.reals[at.role + row, lane] = ABSENT
+    lanes.links[at.slots_used + position, lane] = kept
 
 
 def plan_planes(chart: Chart, lanes: Lanes, lane: int) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from neurodev.compiler.tape import INT64, Value
+from neurodev.compiler.tape import INT64, Value, Variable
 from neurodev.engine.columns import Columns, Rowset
 from neurodev.engine.lanes import Chart
 from neurodev.network import Layer, Layout
@@ -76,11 +76,19 @@ class OwnWiring:
         self.columns, self.tape, self.keep = columns, columns.reals.tape, keep
 
     def prepare(self) -> None:
-        """Find how far the busiest lane reaches, among positions and within each."""
+        """Find how far the busiest lane reaches, among positions and within each; and whether
+        all lanes are wired alike, as the lifetimes of one genome often are.
+        """
         links, extents = self.columns.links, self.columns.extents
         self.used = links.get(self.at.positions_used).greatest().to(INT64)
+        alike = Variable(self.tape.mask(True))
         for position in self.positions():
             extents.set(position, links.get(self.at.slots_used + position).greatest())
+            with self.tape.when(alike.get()):
+                for index in self.tape.count(extents.get(position)):
+                    row = position * self.slots + index
+                    alike.set(alike.get() & ~(links.get(row) != links.first(row)).any())
+        self.alike = alike.get()
 
     def positions(self) -> Iterator[Any]:
         return (self.inputs + index for index in self.tape.count(self.used - self.inputs))
@@ -100,7 +108,15 @@ class OwnWiring:
         reals = self.columns.reals
         for index in self.tape.count(self.columns.extents.get(position)):
             row = position * self.slots + index
-            pre = reals.get(self.at.carried + index) if again else self.columns.follow(row)
+            pre = reals.get(self.at.carried + index) if again else self._carried(row)
             if self.keep and not again:
                 reals.set(self.at.carried + index, pre)
             yield Slot(row, pre)
+
+    def _carried(self, row: Value) -> Value:
+        columns, pre = self.columns, Variable(self.tape.real(0.0, self.columns.reals.width))
+        with self.tape.when(self.alike):
+            pre.set(columns.reals.get(columns.links.first(row).to(INT64)))
+        with self.tape.when(~self.alike):
+            pre.set(columns.follow(row))
+        return pre.get()

@@ -96,7 +96,7 @@ def resolved(plasticity, **settings):
     ("scope", "counts"), [("network", (5, 0, 0)), ("neuron", (1, 4, 0)), ("synapse", (1, 0, 4))]
 )
 def test_abcd_scope_places_the_coefficients_also_under_modulation(scope, counts):
-    assert resolved("modulated", abcd={"scope": scope}).space.blueprint[-3:] == counts
+    assert resolved("modulated", abcd={"scope": scope}).space.blueprint[4:7] == counts
 
 
 def test_the_gated_rule_is_chosen_by_name_and_saved_with_its_settings():

@@ -19,6 +19,7 @@ from neurodev import (
     Networks,
     setting,
 )
+from neurodev_plugins.chance import picks
 from neurodev_plugins.encodings.activations import ActivationName, activations
 
 MODULATORY_SHARE = 0.25  # of fresh neurons, when a rule asks for modulation
@@ -43,7 +44,7 @@ class Cgpann(Encoding):
     }
 
     rows: int = setting(10, "Neurons in a column.", ge=1, le=MAX_NEURONS)
-    columns: int = setting(10, "Columns of the grid.", ge=1, le=MAX_NEURONS)
+    columns: int = setting(5, "Columns of the grid.", ge=1, le=MAX_NEURONS)
     levels_back: int = setting(0, "How many earlier columns a neuron may read; 0 for all.", ge=0)
     arity: int = setting(
         0, "Synapses of a neuron; 0 for as many as the task has inputs, at least 2.", ge=0
@@ -95,12 +96,10 @@ class CgpSpace(GenomeSpace):
         neurons, slots = layout.neurons - layout.inputs, layout.synapses
         column = (layout.targets - layout.inputs) // grid.rows
         # By slot: the first neuron of its own column, and how many lie out of levels-back's reach.
-        self.own = np.array(layout.starts)[column]
-        self.skipped = np.array([layer.reach.start - layout.inputs for layer in layout.layers])[
-            column
-        ]
+        own = np.array(layout.starts)[column]
+        skipped = np.array([each.reach.start - layout.inputs for each in layout.layers])[column]
         kinds = {
-            "source": _Genes(slots, 0, self.own - self.skipped),
+            "source": _Genes(slots, 0, own - skipped),
             "weight": _Genes(slots, -limit, 2 * limit, whole=False),
             "switch": _Genes(slots, grid.switched_on, 1),
             "function": _Genes(neurons, 0, len(grid.functions)),
@@ -114,34 +113,46 @@ class CgpSpace(GenomeSpace):
         )
         ends = pairwise(accumulate((kind.size for kind in kinds.values()), initial=0))
         self.parts = {name: slice(*bounds) for name, bounds in zip(kinds, ends, strict=True)}
-        self.real = np.flatnonzero(~self.whole)
+        self.own, self.skipped = (
+            np.pad(each, (0, len(self.low) - slots)) for each in (own, skipped)
+        )
         self.zeros = np.zeros((1, neurons))
 
     def sample(self, count: int, rng: Generator) -> Genomes:
-        genomes = rng.random((count, len(self.low)))
-        genomes *= self.span
-        genomes += self.low
-        np.floor(genomes, out=genomes, where=self.whole)
-        sources = genomes[:, self.parts["source"]]
-        if self.grid.levels_back:
-            sources += self.skipped * (sources >= self.layout.inputs)
-        if self.grid.recurrence:
-            later = rng.integers(self.own, self.layout.neurons, sources.shape)
-            np.copyto(sources, later, where=rng.random(sources.shape) < self.grid.recurrence)
-        return genomes
+        return self._draw(slice(None), (count, len(self.low)), rng)
 
     def mutate(self, genomes: Genomes, rng: Generator) -> Genomes:
-        grid, switches = self.grid, self.parts["switch"]
-        fresh = self.sample(len(genomes), rng)
-        fresh[:, switches] = 1 - genomes[:, switches]
-        children = genomes.copy()
-        if grid.nudge_rate:
-            reals, low, span = genomes[:, self.real], self.low[self.real], self.span[self.real]
-            nudges = rng.normal(0.0, grid.nudge_size, reals.shape) * span
-            nudges *= rng.random(reals.shape) < grid.nudge_rate
-            children[:, self.real] = (reals + nudges).clip(low, low + span)
-        np.copyto(children, fresh, where=rng.random(genomes.shape) < grid.mutation_rate)
+        grid, children = self.grid, genomes.copy()
+        for kind in ("weight", "rule"):
+            reals, first = children[:, self.parts[kind]], self.parts[kind].start
+            if grid.nudge_rate and reals.size:
+                low, span = self.low[first], self.span[first]
+                nudges = rng.normal(0.0, grid.nudge_size * span, reals.shape)
+                reals += nudges * (
+                    grid.nudge_rate == 1 or rng.random(reals.shape) < grid.nudge_rate
+                )
+                reals.clip(low, low + span, out=reals)
+        rows, genes = divmod(picks(children.size, grid.mutation_rate, rng), len(self.low))
+        switches = self.parts["switch"]
+        flips = (switches.start <= genes) & (genes < switches.stop)
+        children[rows, genes] = np.where(
+            flips, 1 - genomes[rows, genes], self._draw(genes, genes.shape, rng)
+        )
         return children
+
+    def _draw(self, genes: Array | slice, shape: tuple[int, ...], rng: Generator) -> Array:
+        """Fresh values of these genes."""
+        values = rng.random(shape)
+        values *= self.span[genes]
+        values += self.low[genes]
+        np.floor(values, out=values, where=self.whole[genes])
+        if self.grid.levels_back:
+            values += self.skipped[genes] * (values >= self.layout.inputs)
+        if self.grid.recurrence:
+            own = self.own[genes]  # 0 for a gene that is not a source
+            later = own + np.floor(rng.random(shape) * (self.layout.neurons - own))
+            np.copyto(values, later, where=(own > 0) & (rng.random(shape) < self.grid.recurrence))
+        return values
 
     def develop(self, genomes: Genomes) -> Networks:
         genes = {name: genomes[:, part] for name, part in self.parts.items()}

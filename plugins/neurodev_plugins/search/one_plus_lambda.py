@@ -20,7 +20,7 @@ class OnePlusLambda(Search):
         "khan2010": {"offspring": 4, "founders": 5, "patience": 0, "recheck": 0}
     }
 
-    offspring: int = setting(2, "Children in a generation: lambda.", ge=1, le=MAX_POPULATION)
+    offspring: int = setting(3, "Children in a generation: lambda.", ge=1, le=MAX_POPULATION)
     founders: int = setting(40, "Random genomes to start or restart from.", ge=1, le=MAX_POPULATION)
     patience: int = setting(
         100, "Evaluations without a better fitness before a restart; 0 for never.", ge=0
@@ -43,7 +43,7 @@ class OnePlusLambda(Search):
             return space.sample(self.founders, rng)
         if self._doubts(state):
             return state["parent"][None]
-        return space.mutate(np.tile(state["parent"], (self.offspring, 1)), rng)
+        return space.mutate(state["parent"][None].repeat(self.offspring, axis=0), rng)
 
     def tell(self, state: SearchState, genomes: Genomes, outcomes: Outcomes) -> None:
         best, founding = outcomes.fitness.argmax(), "parent" not in state

@@ -169,7 +169,11 @@ class PoleBalancing(Task):
         if self.fitness == "damping":  # any genome that lasts the short lifetime scores above this
             least = 0.1 * self.interface().max_steps / SHORT_TEST
             return Goal(least, exam, target=0.9, best_only=True)
-        return Goal(self.steps, exam, target=0.9)
+        # Most candidates that fail do so early, and then the others need not balance to the end.
+        screen = exam._replace(task=lasting.replace(steps=SHORT_TEST))
+        return Goal(
+            self.steps, exam, target=0.9, screen=screen if self.steps > SHORT_TEST else None
+        )
 
     def held_out(self, cases: Array) -> Exam:
         grid = GRID if self.starts == "random" else GRID[~np.isclose(GRID, cases[0]).all(axis=1)]

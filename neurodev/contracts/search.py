@@ -28,6 +28,10 @@ class Search(Component, ABC):
     requires: ClassVar[tuple[str, ...]] = ()
     """The attributes that a genome space must offer beyond `sample` and `mutate`."""
 
+    def generation_size(self) -> int:
+        """About how many genomes it holds at a time, so that a run too large is refused early."""
+        return int(getattr(self, "population", 1))
+
     @abstractmethod
     def ask(self, state: SearchState, space: GenomeSpace, rng: Generator) -> Genomes:
         """The next generation's genomes."""

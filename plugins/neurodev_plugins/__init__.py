@@ -4,6 +4,9 @@ from neurodev import Encoding, Rule, Search, hookimpl
 from neurodev_plugins.encodings.cgp import Cgpann, Pcgpann
 from neurodev_plugins.encodings.dense import Dense
 from neurodev_plugins.encodings.direct import Direct
+from neurodev_plugins.encodings.hyperneat import HyperNeat
+from neurodev_plugins.encodings.map import Map
+from neurodev_plugins.encodings.neat import Neat
 from neurodev_plugins.plasticity.abcd import Abcd
 from neurodev_plugins.plasticity.hebbian import Hebbian
 from neurodev_plugins.plasticity.modulated import Modulated
@@ -12,14 +15,22 @@ from neurodev_plugins.plasticity.reward_hebbian import RewardHebbian
 from neurodev_plugins.plasticity.rewire import RandomRewire, Rewire
 from neurodev_plugins.plasticity.structural_mutation import StructuralMutation
 from neurodev_plugins.search.cma_es import CmaEs
+from neurodev_plugins.search.cne import Cne
+from neurodev_plugins.search.cosyne import Cosyne
+from neurodev_plugins.search.esp import Esp
 from neurodev_plugins.search.ga import GeneticAlgorithm
+from neurodev_plugins.search.novelty import Novelty
+from neurodev_plugins.search.nsga2 import Nsga2
 from neurodev_plugins.search.one_plus_lambda import OnePlusLambda
+from neurodev_plugins.search.openai_es import OpenAiEs
 from neurodev_plugins.search.random_search import RandomSearch
+from neurodev_plugins.search.sane import Sane
+from neurodev_plugins.search.speciation import Speciation
 
 
 @hookimpl
 def neurodev_encodings() -> list[Encoding]:
-    return [Cgpann(), Dense(), Direct(), Pcgpann()]
+    return [Cgpann(), Dense(), Direct(), HyperNeat(), Map(), Neat(), Pcgpann()]
 
 
 @hookimpl
@@ -30,4 +41,6 @@ def neurodev_plasticity_rules() -> list[Rule]:
 
 @hookimpl
 def neurodev_searches() -> list[Search]:
-    return [CmaEs(), GeneticAlgorithm(), OnePlusLambda(), RandomSearch()]
+    on_vectors = [CmaEs(), Cne(), Cosyne(), Esp(), OpenAiEs(), Sane()]
+    on_any_genome = [GeneticAlgorithm(), Novelty(), Nsga2(), OnePlusLambda(), RandomSearch()]
+    return [*on_vectors, *on_any_genome, Speciation()]

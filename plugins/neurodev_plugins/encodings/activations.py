@@ -6,12 +6,14 @@ from typing import Literal, TypeAlias
 from neurodev import Activation
 from neurodev.math import clip, sigmoid, tanh
 
-ActivationName: TypeAlias = Literal["tanh", "sigmoid", "relu", "identity"]
+ActivationName: TypeAlias = Literal["tanh", "sigmoid", "bipolar", "steep", "relu", "identity"]
 
 _CEILING = 1e6  # so that a recurrent loop of unbounded neurons cannot overflow
 _FUNCTIONS = {
     "tanh": tanh,
     "sigmoid": sigmoid,
+    "bipolar": lambda x: tanh(0.5 * x),  # the sigmoid, stretched to [-1, 1]
+    "steep": lambda x: tanh(2.45 * x),  # likewise NEAT's sigmoid, of slope 4.9
     "relu": lambda x: clip(x, 0.0, _CEILING),
     "identity": lambda x: clip(x, -_CEILING, _CEILING),
 }

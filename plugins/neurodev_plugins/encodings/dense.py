@@ -1,6 +1,7 @@
 """Fully connected layers, whose genome is one real vector."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.random import Generator
 
 from neurodev import (
     MAX_NEURONS,
+    Array,
     Blueprint,
     Encoding,
     Genomes,
@@ -72,6 +74,22 @@ class DenseSpace(GenomeSpace):
         high = np.repeat([blueprint.weight_limit, 1.0], [signed, unit])
         self.bounds = np.repeat([-blueprint.weight_limit, 0.0], [signed, unit]), high
         self.sources = np.array(layout.fixed_sources, float, ndmin=2)
+
+    @cached_property
+    def units(self) -> Array:
+        """The genes of each neuron of the first layer, in rows that can change places: its
+        synapses in and out, its bias and type, and the rules' genes for all those.
+        """
+        layout, first = self.layout, self.layout.layers[0]
+        own = layout.inputs + np.arange(first.size)
+        sources, into_first = self.sources[0], layout.targets <= own[-1]
+        slots = np.array(
+            [np.flatnonzero((layout.targets == n) | ((sources == n) & ~into_first)) for n in own]
+        )
+        _, biases, types, rest = np.split(np.arange(len(self.bounds[0])), self.cuts)
+        genes = self.blueprint.rule_genes(layout, rest[None])
+        of_neuron = [each[: first.size] for each in (biases, types, genes.neuron[0]) if each.size]
+        return np.column_stack([slots, genes.synapse[0][slots].reshape(first.size, -1), *of_neuron])
 
     def sample(self, count: int, rng: Generator) -> Genomes:
         genomes = rng.random((count, len(self.bounds[0])))

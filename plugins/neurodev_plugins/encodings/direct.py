@@ -12,12 +12,12 @@ from neurodev import (
     Encoding,
     Genomes,
     GenomeSpace,
-    Layer,
-    Layout,
     Networks,
     setting,
 )
-from neurodev_plugins.encodings.activations import ActivationName, activations
+from neurodev_plugins.chance import one_each
+from neurodev_plugins.encodings.activations import ActivationName
+from neurodev_plugins.encodings.matrix import Matrix
 
 
 class Direct(Encoding):
@@ -70,21 +70,13 @@ class _Graph(NamedTuple):
 
 
 class DirectSpace(GenomeSpace):
-    """Each target has one slot for every neuron that it could read."""
-
     def __init__(self, settings: Direct, blueprint: Blueprint) -> None:
         self.settings, self.blueprint = settings, blueprint
         inputs, hidden = blueprint.inputs, settings.max_hidden
         self.targets = hidden + blueprint.outputs
         self.neurons = neurons = inputs + self.targets
-        stops = [neurons] * 2 if settings.recurrent else [inputs, inputs + hidden]
-        layers = (
-            Layer(hidden, neurons, range(stops[0])),
-            Layer(blueprint.outputs, neurons, range(stops[1])),
-        )
-        self.layout = Layout(inputs, blueprint.outputs, layers, activations([settings.activation]))
-        self.legal = np.arange(neurons) < self.layout.per_neuron(stops)[:, None]
-        self.sources = (np.arange(neurons) * self.legal).reshape(1, -1).astype(float)
+        self.matrix = Matrix(blueprint, [hidden], settings.recurrent, [settings.activation])
+        self.layout = self.matrix.layout
         self.hidden = slice(inputs, inputs + hidden)
         slots = self.layout.synapses
         self.cuts = np.cumsum([neurons, self.targets, slots, slots, self.targets])
@@ -107,18 +99,21 @@ class DirectSpace(GenomeSpace):
         nudged = np.nonzero(rng.random(reals.shape) < settings.nudge_rate)
         reals[nudged] = rng.normal(reals[nudged], settings.nudge_size).clip(0, 1)
 
+        def pick(allowed: Array, chance: float) -> tuple[Array, ...]:
+            return one_each(allowed, rng.random(len(children)) < chance, rng)
+
         graph = self._graph(children)
-        who, which = _pick(graph.present[:, self.hidden] == 1, settings.remove_neuron, rng)
+        who, which = pick(graph.present[:, self.hidden] == 1, settings.remove_neuron)
         graph.present[who, self.hidden.start + which] = 0
-        who, which = _pick(graph.present[:, self.hidden] == 0, settings.add_neuron, rng)
+        who, which = pick(graph.present[:, self.hidden] == 0, settings.add_neuron)
         graph.present[who, self.hidden.start + which] = 1
         self._wire_up(graph, who, which, rng)
         possible = self._possible(graph)
         graph.on[:] *= possible
 
-        who, *slot = _pick(graph.on == 1, settings.remove_synapse, rng)
+        who, *slot = pick(graph.on == 1, settings.remove_synapse)
         graph.on[who, *slot] = 0
-        who, *slot = _pick(possible & (graph.on == 0), settings.add_synapse, rng)
+        who, *slot = pick(possible & (graph.on == 0), settings.add_synapse)
         graph.on[who, *slot], graph.weight[who, *slot] = 1, rng.random(len(who))
         return children
 
@@ -137,15 +132,12 @@ class DirectSpace(GenomeSpace):
         return children
 
     def develop(self, genomes: Genomes) -> Networks:
-        graph, count, limit = self._graph(genomes), len(genomes), self.blueprint.weight_limit
-        return Networks(
-            source=self.sources,
-            weight=limit * _cubed(graph.weight).reshape(count, -1),
-            on=graph.on.reshape(count, -1),
+        graph, limit = self._graph(genomes), self.blueprint.weight_limit
+        return self.matrix.networks(
+            weight=limit * _cubed(graph.weight),
+            on=graph.on,
             bias=limit * _cubed(graph.bias),
-            activation=np.zeros((1, self.targets)),
             modulatory=graph.modulatory,
-            output=np.arange(self.hidden.stop, self.neurons)[None],
             genes=self.blueprint.rule_genes(self.layout, 0.5 + 0.5 * _cubed(graph.rule_genes)),
         )
 
@@ -159,7 +151,9 @@ class DirectSpace(GenomeSpace):
     def _possible(self, graph: _Graph) -> Array:
         """The slots that join two present neurons legally."""
         present = graph.present == 1
-        return np.asarray(self.legal & present[:, None, :] & present[:, -self.targets :, None])
+        return np.asarray(
+            self.matrix.legal & present[:, None, :] & present[:, -self.targets :, None]
+        )
 
     def _wire_up(self, graph: _Graph, who: Array, which: Array, rng: Generator) -> None:
         """Give new hidden neurons a type, and random synapses in and out."""
@@ -176,11 +170,3 @@ def _cubed(genes: Array) -> Array:
     """From [0, 1] to [-1, 1], so that most values are near the middle and a few are decisive."""
     centred = 2 * genes - 1
     return np.asarray(centred * centred * centred)
-
-
-def _pick(allowed: Array, chance: float, rng: Generator) -> tuple[Array, ...]:
-    """With this chance, one of each genome's allowed places: the genomes, then the indices."""
-    flat = allowed.reshape(len(allowed), -1)
-    (who,) = np.nonzero((rng.random(len(flat)) < chance) & flat.any(axis=1))
-    place = np.where(flat[who], rng.random((len(who), flat.shape[1])), -1).argmax(axis=1)
-    return who, *np.unravel_index(place, allowed.shape[1:])

@@ -1,24 +1,21 @@
 """A generational genetic algorithm that keeps different behaviours alive."""
 
 import numpy as np
-from numpy.random import Generator
 
 from neurodev import (
-    MAX_POPULATION,
     Array,
     Genomes,
-    GenomeSpace,
     Outcomes,
-    Search,
     SearchState,
     setting,
 )
+from neurodev_plugins.search.tournaments import Tournaments
 
 OVERALL_WEIGHT = 0.3  # of a genome's place in the population, beside its place in its niche
 PROGRESS = 0.02  # the relative gain of the best tenth that counts as progress
 
 
-class GeneticAlgorithm(Search):
+class GeneticAlgorithm(Tournaments):
     """Tournaments, mutation and crossover, with shelter for genomes that behave differently.
 
     The population is dealt into groups. Each group's winner lives on, and its children take the
@@ -30,28 +27,8 @@ class GeneticAlgorithm(Search):
 
     name = "ga"
 
-    population: int = setting(600, "Genomes in a generation.", ge=2, le=MAX_POPULATION)
-    tournament: int = setting(5, "Genomes in a group.", ge=2, le=MAX_POPULATION)
-    crossover: float = setting(
-        0.1, "Chance of a second parent, if the encoding can cross.", ge=0, le=1
-    )
     niches: bool = setting(True, "Whether behaviour counts; if not, fitness alone decides.")
     patience: int = setting(80, "Generations without progress before a restart; 0 for never.", ge=0)
-
-    def ask(self, state: SearchState, space: GenomeSpace, rng: Generator) -> Genomes:
-        if not state:
-            return space.sample(self.population, rng)
-        genomes, size = state["genomes"], self.population
-        dealt, group = rng.permutation(size), np.arange(size) // self.tournament
-        winners = dealt[np.lexsort((state["handicap"][dealt], group))][:: self.tournament]
-        parents = genomes[winners[group]]
-        if hasattr(space, "cross"):
-            (mothers,) = np.nonzero(rng.random(size) < self.crossover)
-            fathers = genomes[rng.choice(winners, len(mothers))]
-            parents[mothers] = space.cross(parents[mothers], fathers, rng)
-        children = space.mutate(parents, rng)
-        children[:: self.tournament] = genomes[winners]
-        return children
 
     def tell(self, state: SearchState, genomes: Genomes, outcomes: Outcomes) -> None:
         fitness = outcomes.fitness

@@ -38,6 +38,9 @@ class OnePlusLambda(Search):
         ge=0,
     )
 
+    def generation_size(self) -> int:
+        return max(self.offspring, self.founders)
+
     def ask(self, state: SearchState, space: GenomeSpace, rng: Generator) -> Genomes:
         if "parent" not in state:
             return space.sample(self.founders, rng)

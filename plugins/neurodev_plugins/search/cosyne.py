@@ -1,0 +1,38 @@
+"""Cooperative synapse neuroevolution (Gomez, Schmidhuber and Miikkulainen, 2008)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from neurodev import MAX_POPULATION, Genomes, Outcomes, SearchState, setting
+from neurodev_plugins.search.breeding import Breeder, blocks_of, note_best, offspring
+
+
+class Cosyne(Breeder):
+    """Each weight has a subpopulation of its own: a column, which is shuffled among the networks.
+
+    Children of the best quarter replace the worst half, and all other rows are shuffled. No
+    network lasts, so neither does a lucky score.
+    """
+
+    name = "cosyne"
+
+    population: int = setting(30, "Networks in a generation.", ge=4, le=MAX_POPULATION)
+    mutation_rate: float = setting(0.3, "Chance that a child's weight is changed.", ge=0, le=1)
+    patience: int = setting(
+        0, "Generations without a better fitness before a restart; 0 for never.", ge=0
+    )
+
+    def ask(self, state: SearchState, space: Any, rng: Generator) -> Genomes:
+        if not state or 0 < self.patience <= state["stagnant"]:
+            state.clear()
+            return np.asarray(space.sample(self.population, rng))
+        children = offspring(state["ranked"], blocks_of(space), rng)
+        mutated = rng.random(children.shape) < self.mutation_rate
+        shuffled = rng.permuted(state["ranked"][: -len(children)], axis=0)
+        return np.concatenate([self.perturbed(children, space.bounds, mutated, rng), shuffled])
+
+    def tell(self, state: SearchState, genomes: Genomes, outcomes: Outcomes) -> None:
+        state["ranked"] = genomes[np.argsort(-outcomes.fitness, kind="stable")]
+        note_best(state, genomes, outcomes.fitness)

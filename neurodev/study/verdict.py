@@ -23,14 +23,14 @@ def verdict_on(study: StudyResult, task: str) -> Iterator[str]:
         yield from _on_pairs(study, group, pairs)
     else:
         solved = (
-            f"{c.name} solved {sum(r.solved for r in c.finished)} of {len(c.finished)} runs"
+            f"'{c.name}' solved {sum(r.solved for r in c.finished)} of {len(c.finished)} runs"
             for c in group
         )
         yield f"{_listed(solved)}. There is no second condition to test against."
     yield from (_on_interaction(study, test) for test in tests if test.kind == "interaction")
 
     if shares := [
-        f"{c.name} {c.used_plasticity:.0%}" for c in group if c.used_plasticity is not None
+        f"'{c.name}' {c.used_plasticity:.0%}" for c in group if c.used_plasticity is not None
     ]:
         yield f"Champions that used their plasticity: {', '.join(shares)}."
     yield from _cautions(
@@ -55,9 +55,9 @@ def _on_pairs(
         "reaches a higher held-out score" if by_score else "solves the task sooner or more often"
     )
     for winner, losers in sorted(beaten.items(), key=lambda item: -len(item[1])):
-        yield f"{winner} {better} than {_listed(losers)}."
+        yield f"'{winner}' {better} than {_listed(map(_quoted, losers))}."
 
-    level = [" and ".join(test.conditions) for test in pairs if not test.significant]
+    level = [" and ".join(map(_quoted, test.conditions)) for test in pairs if not test.significant]
     if level and len(level) <= _MOST_PAIRS:
         yield f"There is no detectable difference between {', nor between '.join(level)}."
     elif level:
@@ -79,11 +79,11 @@ def _on_pairs(
 def _on_interaction(study: StudyResult, test: Comparison) -> str:
     both, first, second, _ = test.conditions
     if not test.significant:
-        return f"There is no detectable interaction between {first} and {second}."
+        return f"There is no detectable interaction between '{first}' and '{second}'."
     more = ((test.difference.value or 0) > 0) == (study.measure == "held_out")
     return (
-        f"{both} does {'better' if more else 'worse'} than the separate effects of {first} and "
-        f"{second} would add up to, though a ceiling or the budget can cause that too."
+        f"'{both}' does {'better' if more else 'worse'} than the separate effects of '{first}' and "
+        f"'{second}' would add up to, though a ceiling or the budget can cause that too."
     )
 
 
@@ -93,17 +93,17 @@ def _cautions(group: list[ConditionResult], winners: set[str]) -> Iterator[str]:
         if each.name in winners and each.used_plasticity is not None and each.used_plasticity < 0.5:
             hint = "" if has_sham else f" A {SHAM}RULE condition shows what its genes alone do."
             yield (
-                f"Most champions of {each.name} never changed, so its lead may not be due to "
+                f"Most champions of '{each.name}' never changed, so its lead may not be due to "
                 f"plasticity.{hint}"
             )
         if each.below_naive:
             yield (
-                f"The control {each.name} stays below the task's naive score, so a lead over it "
+                f"The control '{each.name}' stays below the task's naive score, so a lead over it "
                 "may measure something other than learning."
             )
         if each.crashed:
             yield (
-                f"{len(each.crashed)} of {len(each.runs)} runs of {each.name} crashed. "
+                f"{len(each.crashed)} of {len(each.runs)} runs of '{each.name}' crashed. "
                 "They are left "
                 "out, which may bias its figures."
             )
@@ -124,3 +124,7 @@ def notes_on(study: StudyResult) -> Iterator[str]:
 def _listed(names: Iterable[str]) -> str:
     *others, last = names
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def _quoted(name: str) -> str:
+    return f"'{name}'"

@@ -31,8 +31,30 @@ MAX_HELD_OUT = 1024  # association sets; beyond that, a sample of them
 BIRTHS = 10  # from all of which a set must be mastered, to count as learnable
 
 
+class Habits(NamedTuple):
+    """Whether the agent repeats what was rewarded, and drops what was punished."""
+
+    last: tuple[Real, ...]  # the action chosen for each stimulus, the coming one first
+    rewards: Real = 0.0
+    stays: Real = 0.0  # after a reward
+    punishments: Real = 0.0
+    shifts: Real = 0.0  # after a punishment
+
+    def after(self, chosen: Real, answer: Real) -> "Habits":
+        last = self.last[0]
+        rewarded, punished = last == answer, (last != answer) & (last >= 0)
+        return Habits(
+            last=(*self.last[1:], chosen),
+            rewards=self.rewards + rewarded,
+            stays=self.stays + (rewarded & (chosen == last)),
+            punishments=self.punishments + punished,
+            shifts=self.shifts + (punished & (chosen != last)),
+        )
+
+
 class State(NamedTuple):
     answers: tuple[Real, ...]  # the association set: the right action for each stimulus
+    habits: Habits
     round: Real = 0.0
     stimulus: Real = 0.0
     judged: Mask = False  # whether this is the presentation's second step
@@ -81,7 +103,7 @@ class SkinnerBox(Task):
         )
 
     def start(self, case: Sequence[Real], random: Random) -> State:
-        return State(tuple(case))
+        return State(tuple(case), Habits((-1.0,) * self.stimuli))
 
     def observe(self, state: State, random: Random) -> Sequence[Real]:
         right = state.chosen == self._answer(state)
@@ -97,6 +119,7 @@ class SkinnerBox(Task):
         right = chosen == self._answer(state)
         scored = right & (state.round >= self.rounds - self.scored_rounds)
         judged = state._replace(judged=True, chosen=chosen, correct=state.correct + scored)
+        judged = judged._replace(habits=state.habits.after(chosen, self._answer(state)))
 
         wraps = state.stimulus == self.stimuli - 1
         stimulus = where(wraps, 0.0, state.stimulus + 1)
@@ -122,8 +145,10 @@ class SkinnerBox(Task):
         return sum(where(draw >= edge, 1.0, 0.0) for edge in edges[:-1])
 
     def score(self, state: State, total_reward: Real) -> Score:
-        share = state.correct / (self.scored_rounds * self.stimuli)
-        return Score(share, {"mastered": share >= MASTERY}, [share])
+        """Behaviour: the rates of staying after a reward, and of shifting after a punishment."""
+        share, habits = state.correct / (self.scored_rounds * self.stimuli), state.habits
+        behaviour = habits.stays / (habits.rewards + 1), habits.shifts / (habits.punishments + 1)
+        return Score(share, {"mastered": share >= MASTERY}, behaviour)
 
     def trace(self, state: State, action: Sequence[Real]) -> Mapping[str, Real]:
         columns = {name: getattr(state, name) for name in ("round", "stimulus", "judged", "chosen")}

@@ -22,6 +22,7 @@ class Map(Direct):
     """
 
     name = "map"
+    default_search = "nsga2"
 
     max_hidden: int = setting(4, "The most hidden vertices.", ge=1, le=100)
     initial_hidden: int = setting(2, "Hidden vertices of the first genomes.", ge=0)

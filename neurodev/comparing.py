@@ -125,7 +125,5 @@ def _extended(path: Path, plan: Plan, rerun: Sequence[str]) -> StudyFolder:
 def _usual_folder(study: object, plan: Plan) -> Path:
     if isinstance(study, str | Path):
         return Path("studies", folder_name(Path(study).stem))
-    named = (
-        c.manifest.settings[kind]["name"] for kind in ("encoding", "task") for c in plan.conditions
-    )
-    return Path("studies", folder_name(*dict.fromkeys(named)))
+    encodings = dict.fromkeys(c.manifest.settings["encoding"]["name"] for c in plan.conditions)
+    return Path("studies", folder_name(*encodings, *plan.by_task()))

@@ -28,7 +28,7 @@ class RunSettings(Settings):
     """The top-level values of a config, other than the components' names."""
 
     seed: int = setting(0, "Decides every random draw of the run.", ge=0)
-    budget: int = setting(100_000, "The most evaluations to spend.", ge=1, le=10**12)
+    budget: int = setting(Task.default_budget, "The most evaluations to spend.", ge=1, le=10**12)
     keep_going: bool = setting(False, "Whether to spend the whole budget even after a solution.")
 
 
@@ -106,7 +106,7 @@ def resolve(
     task = cast(Task, resolver.named("task"))
     search = cast(Search, resolver.named("search", encoding.default_search))
     engine = resolver.engine(encoding, [*rules, task])
-    experiment = Experiment(encoding, rules, task, search, engine, resolver.top_level(), shams)
+    experiment = Experiment(encoding, rules, task, search, engine, resolver.top_level(task), shams)
     _check_pairing(experiment)
     experiment.cases  # noqa: B018 - a task may refuse its settings here, before anything is written
     return experiment
@@ -161,9 +161,28 @@ class _Resolver:
         if name is None:
             choices = ", ".join(registry().names(kind))
             raise InputError(f"Which {kind}? Give --{kind} with one of: {choices}.")
-        return self.configured(
-            registry().find(str(name), kind, self.objects).component, kind, values
-        )
+        return self.configured(self.found(name, kind, values), kind, values)
+
+    def found(self, written: Any, kind: str, values: dict[str, Any]) -> Component:
+        """The text after a colon in the name goes into `values`."""
+        name, colon, text = str(written).partition(":")
+        component = registry().find(name, kind, self.objects).component
+        if colon and not component.argument:
+            raise InputError(f"'{name}' takes nothing after a colon, as in '{written}'.")
+        if colon:
+            values[component.argument] = text.strip()
+        return component
+
+    def member(self, given: Any, kind: str, section: str) -> Component:
+        """One of a list of components: a name, or a table with a name."""
+        if isinstance(given, Component):
+            return given
+        table = dict(given) if isinstance(given, Mapping) else {"name": given}
+        values = {normal_name(key).replace("-", "_"): value for key, value in table.items()}
+        if "name" not in values:
+            raise InputError(f"Each table in {section} needs a name.")
+        strict = _Resolver({}, self.objects, None)
+        return strict.configured(self.found(values.pop("name"), kind, values), section, values)
 
     def skips(self, *keys: str) -> bool:
         if self.skipped is not None:
@@ -217,6 +236,11 @@ class _Resolver:
             values[key] = self.from_section(
                 inner, _wrapped_section(component, inner, self.rule_names)
             )
+        for key, (like, *_) in component.listed().items():
+            if isinstance(values.get(key), list | tuple):
+                values[key] = [
+                    self.member(each, like.kind, f"{section}.{key}") for each in values[key]
+                ]
         return configure(component, section, values)
 
     def engine(self, encoding: Encoding, others: list[Component]) -> EngineSettings:
@@ -234,7 +258,7 @@ class _Resolver:
         defaults = {**encoding.engine_defaults(), **{key: v for key, (_, v) in wishes.items()}}
         return configure(EngineSettings(), "engine", defaults | chosen)
 
-    def top_level(self) -> RunSettings:
+    def top_level(self, task: Task) -> RunSettings:
         offered = self.preset is None or normal_name(str(self.preset)) in self.presets_on_offer
         if not offered and not self.skips("preset"):
             raise unknown("preset", str(self.preset), self.presets_on_offer)
@@ -251,7 +275,7 @@ class _Resolver:
             raise unknown(
                 "setting", key, [*RunSettings.model_fields, "plasticity", "preset", *inner]
             )
-        return configure(RunSettings(), "", values)
+        return configure(RunSettings(budget=task.default_budget), "", values)
 
 
 def missing_for(search: Search, space: GenomeSpace) -> list[str]:

@@ -47,7 +47,7 @@ def export(
         name: Graph.of(each, experiment) for name, each in zip(_MOMENTS, snapshots, strict=True)
     }
 
-    title, frozen = f"A {experiment.encoding.name} network for {experiment.task.name}.", ""
+    title, frozen = f"A {experiment.encoding.name} network for {experiment.task.title}.", ""
     if len(experiment.rules) > len(experiment.shams):
         frozen = (
             f"This is a frozen snapshot of a plastic champion, at {at} (step "

@@ -91,7 +91,9 @@ def resume_run(
 
 
 def _unused_folder(experiment: Experiment) -> Path:
-    stem = folder_name(experiment.encoding.name, experiment.task.name, f"seed{experiment.run.seed}")
+    stem = folder_name(
+        experiment.encoding.name, experiment.task.title, f"seed{experiment.run.seed}"
+    )
     paths = (Path("runs", stem if n == 1 else f"{stem}-{n}") for n in itertools.count(1))
     return next(filter(is_free, paths))
 

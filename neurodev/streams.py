@@ -45,7 +45,7 @@ def shifted_key(key: int, index: int) -> int:
 
 @primitive(lambda bits: np.float64((bits >> 11) * 2.0**-53), integers=True)
 def _unit_interval(bits: Value) -> Real:
-    precision = bits.tape.precision
+    precision, bits.tape.draws = bits.tape.precision, True
     digits = np.finfo(precision).nmant + 1
     with bits.tape.literals():
         return (bits >> (64 - digits)).to(precision) * 2.0**-digits
@@ -66,9 +66,9 @@ class Random(NamedTuple):
         self.state[1] += 1
         return low + (high - low) * _unit_interval(branch(self.state[0], self.state[1]))
 
-    def apart(self) -> "Random":
-        """A second stream, for a wrapper whose draws must not move those of what it wraps."""
-        return Random([branch(self.state[0], 0), 0])
+    def apart(self, number: int = 0) -> "Random":
+        """One of any number of further streams, whose draws leave this one's alone."""
+        return Random([branch(self.state[0], -number), 0])
 
     def below(self, count: Real) -> Real:
         """One of the whole numbers 0 to count - 1, as a real."""

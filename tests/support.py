@@ -1,5 +1,6 @@
 """Small components and shortcuts that several test files use."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -11,12 +12,13 @@ import numpy as np
 from neurodev import Interface, Networks, PythonTask, RuleGenes, Score, Step, StructuralRule, Task
 from neurodev.compiler.jit import compile_tape
 from neurodev.compiler.tape import Tape
-from neurodev.compiler.trees import flatten
+from neurodev.compiler.trees import flatten, unflatten
 from neurodev.engine.engine import Engine
-from neurodev.engine.model import Model
+from neurodev.engine.model import Model, draw_blueprint
 from neurodev.engine.settings import EngineSettings
 from neurodev.math import sin
 from neurodev.registry import registry
+from neurodev.streams import Random, key_of
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "neurodev"]
@@ -163,3 +165,50 @@ class WalkTask(PythonTask):
 
     def world(self, case, rng):
         return Walk(rng)
+
+
+def pilot(task, make_policy, lifetimes):
+    """The scores of a hand-written policy, in plain Python. It sees only the observations."""
+
+    def as_numpy(state):  # so that ~ negates a truth value
+        return unflatten(state, (np.array(leaf)[()] for leaf in flatten(state)))
+
+    cases, scores = task.cases(np.random.default_rng(0)), []
+    for lifetime in range(lifetimes):
+        draws = (Random([key_of(lifetime, call), 0]) for call in itertools.count())
+        policy, total = make_policy(), 0.0
+        state = as_numpy(task.start(tuple(cases[lifetime % len(cases)]), next(draws)))
+        for _ in range(task.interface().max_steps):
+            action = np.array(policy(np.array(task.observe(state, next(draws)), float)), float)
+            step = task.step(state, list(action), next(draws))
+            state, total = as_numpy(step.state), total + step.reward
+            if step.done:
+                break
+        scores.append(task.score(state, total))
+    return scores
+
+
+def mean_fitness(task, make_policy, lifetimes):
+    return float(np.mean([score.fitness for score in pilot(task, make_policy, lifetimes)]))
+
+
+def hand_wired(task, rule, weights, genes=(), **settings):
+    """Lifetimes of one layer of neurons with these weights and network genes, on all cases."""
+    encoding = builtin("dense").replace(
+        hidden=(), biases=False, activation=settings.pop("activation", "tanh")
+    )
+    cases = settings.pop("cases", None)
+    engine_settings = EngineSettings(**{**task.engine_defaults(), **settings})
+    space = encoding.space(draw_blueprint(task, [rule], engine_settings))
+    engine = engine_for(task, space.layout, [rule], **engine_settings.model_dump())
+    networks = space.develop(np.array([[*weights, *genes]], float))
+    return engine.run(
+        networks, np.array([0]), task.cases(np.random.default_rng(0)) if cases is None else cases
+    )
+
+
+def study_state(folder):
+    """`saved_state` of each run of a study."""
+    runs = sorted(Path(folder, "runs").glob("*/seed-*/result.json"))
+    assert runs
+    return {str(path.parent.relative_to(folder)): saved_state(path.parent) for path in runs}

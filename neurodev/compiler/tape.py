@@ -144,6 +144,7 @@ class Tape:
         self.parameters: list[float] = []  # numbers read at run time, so a sweep compiles once
         self._parameter_places: dict[bytes, int] = {}
         self._literal = False
+        self.draws = False  # whether it holds a random draw
         self.dispatcher: Any = None  # see neurodev.compiler.dispatch
 
     def __enter__(self) -> "Tape":

@@ -1,6 +1,7 @@
 """What all components share: a name, and typed settings that all have defaults."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
@@ -32,10 +33,19 @@ class Settings(BaseModel):
         return type(self)(**{**dict(self), **settings})
 
     def spelled_out(self) -> dict[str, Any]:
-        """The settings as a config file holds them: a wrapped component is its name."""
-        wrapped = self.wrapped()
-        plain = self.model_dump(mode="json", exclude=set(wrapped))
-        return {key: wrapped[key].name if key in wrapped else plain[key] for key in dict(self)}
+        """The settings as a config file holds them: a wrapped component is its name, and each of
+        a list of components is a table.
+        """
+        own: dict[str, Any] = {key: inner.name for key, inner in self.wrapped().items()}
+        for key, members in self.listed().items():
+            own[key] = [{"name": each.name, **each.spelled_out()} for each in members]
+        plain = self.model_dump(mode="json", exclude=set(own)) | own
+        return {key: plain[key] for key in dict(self)}
+
+    def listed(self) -> dict[str, tuple["Component", ...]]:
+        """The settings that are tuples of components."""
+        tuples = ((key, value) for key, value in self if isinstance(value, tuple) and value)
+        return {key: value for key, value in tuples if isinstance(value[0], Component)}
 
     def wrapped(self) -> dict[str, "Component"]:
         """The settings that are components themselves. Each has a section under its own name."""
@@ -49,6 +59,13 @@ class Component(Settings):
     name: ClassVar[str]
     interpreted: ClassVar[bool] = False
     """Whether a rule's or task's methods are to run in Python, with no attempt to compile them."""
+    argument: ClassVar[str] = ""
+    """The setting that `NAME:TEXT` gives the text to."""
+
+    @property
+    def title(self) -> str:
+        """The name, with its argument if it takes one."""
+        return f"{self.name}:{getattr(self, self.argument)}" if self.argument else self.name
 
     def engine_defaults(self) -> Mapping[str, Any]:
         """Values for `engine` settings that the user leaves out, such as `weight_limit`."""
@@ -56,4 +73,5 @@ class Component(Settings):
 
     def family(self) -> list["Component"]:
         """This component, and all that it wraps."""
-        return [self, *(member for each in self.wrapped().values() for member in each.family())]
+        inner = [*self.wrapped().values(), *chain(*self.listed().values())]
+        return [self, *(member for each in inner for member in each.family())]

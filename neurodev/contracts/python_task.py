@@ -2,7 +2,7 @@
 
 import itertools
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, final
 
 import numpy as np
@@ -38,10 +38,7 @@ class _State(NamedTuple):
 
 
 class PythonTask(Task):
-    """Stepped from Python, while the networks and their rules stay compiled.
-
-    Fitness is the lifetime's total reward.
-    """
+    """Stepped from Python, while the networks and their rules stay compiled."""
 
     @abstractmethod
     def world(self, case: Sequence[float], rng: Generator) -> World:
@@ -59,8 +56,9 @@ class PythonTask(Task):
             observations.append(blank if outcomes[-1][1] else world.observe())
         return observations, outcomes
 
-    def retire(self, world: Any) -> None:
-        """Called when a world's lifetime is over, to close it or to keep it for another."""
+    def finish(self, world: Any, total_reward: float) -> float:
+        """The fitness of a lifetime that is over. The place to close its world, too."""
+        return total_reward
 
     @final
     def start(self, case: Sequence[Real], random: Random) -> _State:
@@ -88,6 +86,10 @@ class PythonTask(Task):
         return np.concatenate(self.step_worlds(worlds, table[:, 1:]), axis=1)
 
     @final
+    def trace(self, state: _State, action: Sequence[Real]) -> Mapping[str, Real]:
+        inputs, outputs = self.interface().labels()
+        return dict(zip([*inputs, *outputs], [*state.observation, *action], strict=True))
+
+    @final
     def score(self, state: _State, total_reward: Real) -> Score:
-        self.retire(_worlds.pop(float(state.ticket)))
-        return Score(total_reward)
+        return Score(self.finish(_worlds.pop(float(state.ticket)), total_reward))

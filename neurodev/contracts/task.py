@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -101,6 +101,7 @@ class Task(Component, ABC):
     """
 
     kind = "task"
+    default_budget: ClassVar[int] = 100_000
 
     @abstractmethod
     def interface(self) -> Interface: ...
@@ -160,7 +161,7 @@ class Task(Component, ABC):
     def draw(self, axes: Any, row: Mapping[str, float]) -> None:
         """Picture one row of the trace on matplotlib axes, for `replay --animate`."""
         axes.barh(list(row)[:12], list(row.values())[:12])
-        axes.set_xlim(-1.05, 1.05)
+        axes.set(xlim=(-1.05, 1.05), ylim=(min(len(row), 12) - 0.5, -0.5))
 
     def adapter(self) -> str:
         """Python source for an exported controller: `encode(observation)`, which gives the

@@ -66,7 +66,7 @@ def _own_editor(rule: StructuralRule, model: Model, chart: Chart) -> Editor:
 
         return call
 
-    call_compiled, call_in_python = caller(record_at), caller(_python_record)
+    call_compiled, call_in_python = caller(record_at), caller(_PythonRecord)
 
     def compiled(network: Network, context: Any, settings: int) -> int:
         call_compiled(record_at(settings, 0, settings_type), network, context)
@@ -88,9 +88,18 @@ def _own_editor(rule: StructuralRule, model: Model, chart: Chart) -> Editor:
     return Editor(kernel.address, stream, kernel.handle, path, kernel)
 
 
-def _python_record(memory: Any, index: int, dtype: Any) -> Any:
-    words = memory[index : index + dtype.itemsize // 8]
-    return None if dtype.names == ("_",) else words.view(dtype).view(np.recarray)[0]
+class _PythonRecord:
+    """Fields as attributes. numpy's own records hide one that has a method's name, like `mean`."""
+
+    def __init__(self, memory: Any, index: int, dtype: Any) -> None:
+        words = memory[index : index + dtype.itemsize // 8]
+        vars(self)["_record"] = {} if dtype.names == ("_",) else words.view(dtype)[0]
+
+    def __getattr__(self, name: str) -> Any:
+        return self._record[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._record[name] = value
 
 
 def _record_type(items: Sequence[Gene | Trace], chart: Chart) -> np.dtype[Any]:

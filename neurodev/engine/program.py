@@ -36,7 +36,6 @@ class Program:
         self.model, self.shape, self.at = model, shape, chart.rows
         self.task = NestedTask(model.task, shape)
         self.tracing = trace
-        self.randoms: list[Random] = []
         with Tape(model.settings.precision) as self.tape:
             columns = Columns.on(self.tape, width)
             self.reals, self.words = columns.reals, columns.words
@@ -47,7 +46,7 @@ class Program:
     @property
     def draws(self) -> bool:
         """Whether the task or a trigger uses random numbers, or might unseen."""
-        return bool(self.dispatcher.callees) or any(random.state[1] for random in self.randoms)
+        return bool(self.dispatcher.callees) or self.tape.draws
 
     def _record(self) -> Value:
         tape, words = self.tape, self.words
@@ -167,8 +166,7 @@ class Program:
         return step < self.tape.load("frozen_from", INT64, self.model.rules.index(rule), 1)
 
     def _random(self, user: str, step: Any) -> Random:
-        self.randoms.append(Random([stream_key(self.words.get(lanes.KEY), key_of(user), step), 0]))
-        return self.randoms[-1]
+        return Random([stream_key(self.words.get(lanes.KEY), key_of(user), step), 0])
 
 
 def _tree_sum(terms: list[Real]) -> Real:

@@ -62,7 +62,7 @@ def _report_run(champion: SavedChampion) -> Report:
         raise InputError(f"The run in {folder.path} has not ended. Use `neurodev resume`.")
     name, assessment = experiment.plasticity, assess_run(champion)
     page = Document(
-        folder.path, f"{experiment.encoding.name} with {name} on {experiment.task.name}"
+        folder.path, f"{experiment.encoding.name} with {name} on {experiment.task.title}"
     )
     spent = result.evaluations_to_solve or result.evaluations
     verdict = [f"{'Solved' if result.solved else 'Not solved'} in {spent:,} evaluations."]
@@ -84,7 +84,7 @@ def _report_run(champion: SavedChampion) -> Report:
     )
     with styled():
         page.heading("Evolution")
-        curves = comparison({experiment.task.name: [Runs(name, [result], frozen)]})
+        curves = comparison({experiment.task.title: [Runs(name, [result], frozen)]})
         page.figure("evolution", curves, _CURVES.format(result.held_out_description))
         page.heading("The champion")
         page.figure("champion", _biography(champion), _BIOGRAPHY.format("The champion"))

@@ -128,18 +128,18 @@ class Design:
             ", ".join(filter(None, (o.label for o in options))), task.label, config, objects
         )
         experiment = cell.resolve()
-        of_task = {
-            k.removeprefix("task."): v
-            for k, v in swept.items()
-            if _shapes_the_task(k) and cell.uses(k)
-        }
-        own = {k: v for k, v in swept.items() if not _shapes_the_task(k) and cell.uses(k)}
-        name = cell.name or (experiment.plasticity if not own else "")
+        ends = [key.rpartition(".")[2] for key in swept]
+        of_task, own = dict[str, Any](), dict[str, Any]()
+        for (key, value), end in zip(swept.items(), ends, strict=True):
+            if cell.uses(key):
+                short = end if ends.count(end) == 1 and end != "name" else key
+                (of_task if _shapes_the_task(key) else own)[short] = value
+        name = cell.name or ("" if own else experiment.plasticity)
         return replace(
             cell,
             name=", ".join(filter(None, [name, assignments_text(own)])),
             task=", ".join(
-                filter(None, [task.label or experiment.task.name, assignments_text(of_task)])
+                filter(None, [task.label or experiment.task.title, assignments_text(of_task)])
             ),
         )
 
@@ -163,7 +163,7 @@ class Design:
             self._base = merge(self._base, named[0].values if named else {})
             return self._tasks
         tables = {normal_name(each.label): each for each in self._tasks}
-        return [tables.get(each.label, each) for each in named] or [Option("", {})]
+        return [tables.get(normal_name(each.label), each) for each in named] or [Option("", {})]
 
     def _condition_options(self) -> list[list[Option]]:
         axes = [self._conditions] if self._conditions else []
@@ -183,7 +183,9 @@ def _option(axis: str, given: Any) -> Option:
     name = names.of_rules(given) if axis == "plasticity" else names.of(given)
     if not isinstance(name, str):
         raise InputError(f"{axis} takes names, and {given!r} is not one.")
-    label = name if names.objects else "+".join(map(normal_name, name.split("+")))
+    label = "+".join(map(normal_name, name.split("+")))
+    if names.objects or (axis == "task" and ":" in name):
+        label = getattr(given, "title", name) if names.objects else name
     return Option(label, {axis: name}, tuple(names.objects))
 
 

@@ -1,6 +1,7 @@
 """The built-in encodings, plasticity rules and searches: a plugin like any other."""
 
 from neurodev import Encoding, Rule, Search, hookimpl
+from neurodev_plugins.encodings.axon_growth import AxonGrowth
 from neurodev_plugins.encodings.cgp import Cgpann, Pcgpann
 from neurodev_plugins.encodings.dense import Dense
 from neurodev_plugins.encodings.direct import Direct
@@ -8,6 +9,9 @@ from neurodev_plugins.encodings.hyperneat import HyperNeat
 from neurodev_plugins.encodings.map import Map
 from neurodev_plugins.encodings.neat import Neat
 from neurodev_plugins.plasticity.abcd import Abcd
+from neurodev_plugins.plasticity.activity_growth import ActivityGrowth
+from neurodev_plugins.plasticity.chalmers import Chalmers
+from neurodev_plugins.plasticity.floreano import Floreano
 from neurodev_plugins.plasticity.hebbian import Hebbian
 from neurodev_plugins.plasticity.modulated import Modulated
 from neurodev_plugins.plasticity.prune_grow import PruneGrow
@@ -30,13 +34,20 @@ from neurodev_plugins.search.speciation import Speciation
 
 @hookimpl
 def neurodev_encodings() -> list[Encoding]:
-    return [Cgpann(), Dense(), Direct(), HyperNeat(), Map(), Neat(), Pcgpann()]
+    return [AxonGrowth(), Cgpann(), Dense(), Direct(), HyperNeat(), Map(), Neat(), Pcgpann()]
 
 
 @hookimpl
 def neurodev_plasticity_rules() -> list[Rule]:
-    synaptic = [Abcd(), Hebbian(), Modulated(), RewardHebbian()]
-    return [*synaptic, PruneGrow(), RandomRewire(), Rewire(), StructuralMutation()]
+    synaptic = [Abcd(), Chalmers(), Floreano(), Hebbian(), Modulated(), RewardHebbian()]
+    return [
+        *synaptic,
+        ActivityGrowth(),
+        PruneGrow(),
+        RandomRewire(),
+        Rewire(),
+        StructuralMutation(),
+    ]
 
 
 @hookimpl

@@ -20,6 +20,7 @@ from neurodev import (
     setting,
 )
 from neurodev_plugins.encodings.activations import ActivationName, activations
+from neurodev_plugins.encodings.vectors import VectorSpace
 
 LayerSize = Annotated[int, setting(..., "Neurons.", ge=1, le=MAX_NEURONS)]
 
@@ -30,6 +31,14 @@ class Dense(Encoding):
     name = "dense"
     default_search = "one-plus-lambda"
     when_recurrent: ClassVar[Mapping[str, Any]] = {"recurrent": True}
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "chalmers1990": {
+            "hidden": [],
+            "activation": "sigmoid",
+            "biases": False,
+            "mutation_size": 0.1,
+        }
+    }
 
     hidden: tuple[LayerSize, ...] = setting((8,), "Neurons in each hidden layer; [] for none.")
     activation: ActivationName = setting("tanh", "Of every neuron, the outputs too.")
@@ -51,11 +60,12 @@ class Dense(Encoding):
         return DenseSpace(self, blueprint)
 
 
-class DenseSpace(GenomeSpace):
+class DenseSpace(VectorSpace):
     """A genome is the weights, then the biases, the neuron types and the rules' genes."""
 
     def __init__(self, settings: Dense, blueprint: Blueprint) -> None:
         self.settings, self.blueprint = settings, blueprint
+        self.mutation_size = settings.mutation_size
         layers, below = [], range(blueprint.inputs)
         for depth, size in enumerate([*settings.hidden, blueprint.outputs]):
             own = range(below.stop, below.stop + size)
@@ -97,11 +107,6 @@ class DenseSpace(GenomeSpace):
         signed -= 0.5
         signed *= 2 * self.settings.initial_range * self.blueprint.weight_limit
         return genomes
-
-    def mutate(self, genomes: Genomes, rng: Generator) -> Genomes:
-        low, high = self.bounds
-        noise = rng.normal(0.0, self.settings.mutation_size, genomes.shape)
-        return np.asarray(np.clip(genomes + noise * (high - low), low, high))
 
     def develop(self, genomes: Genomes) -> Networks:
         layout, zeros = self.layout, np.zeros((1, self.neurons))

@@ -1,0 +1,1 @@
+"""A two-wheeled robot in a walled arena, and its tasks."""

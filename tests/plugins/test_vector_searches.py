@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+from neurodev import Blueprint, Outcomes
+from support import builtin
+
+BLUEPRINT = Blueprint(2, 1, 10.0, modulation=True, network_genes=1, neuron_genes=1, synapse_genes=2)
+SPACE = builtin("dense").replace(hidden=(3,), initial_range=1).space(BLUEPRINT)
+
+
+def generations(search, fitness_of, count, behaviour_of=lambda genomes: genomes[:, :2]):
+    state = {}
+    for generation in range(count):
+        genomes = search.ask(state, SPACE, np.random.default_rng(generation))
+        search.tell(
+            state,
+            genomes,
+            Outcomes(fitness_of(genomes), behaviour_of(genomes), np.zeros(len(genomes), bool)),
+        )
+        yield genomes
+
+
+def test_units_can_change_places_without_changing_the_network():
+    genome = SPACE.sample(1, np.random.default_rng(0))
+    swapped = genome.copy()
+    swapped[:, SPACE.units] = genome[:, SPACE.units[[1, 0, 2]]]
+    a, b = SPACE.develop(genome), SPACE.develop(swapped)
+    slots, neurons = [2, 3, 0, 1, 4, 5, 7, 6, 8], [1, 0, 2, 3]
+    np.testing.assert_array_equal(a.weight[:, slots], b.weight)
+    np.testing.assert_array_equal(a.genes.synapse[:, slots], b.genes.synapse)
+    np.testing.assert_array_equal(a.bias[:, neurons], b.bias)
+    np.testing.assert_array_equal(a.genes.neuron[:, neurons], b.genes.neuron)
+
+
+@pytest.mark.parametrize("name", ["cne", "esp", "sane", "cosyne", "openai-es", "nsga2"])
+def test_each_search_descends_a_bowl_far_better_than_guessing(name):
+    def fitness(genomes):
+        return -((genomes[:, :9] - 3) ** 2).sum(axis=1)
+
+    asked = np.concatenate(list(generations(builtin(name), fitness, 90)))
+    guessed = SPACE.sample(len(asked), np.random.default_rng(0))
+    assert fitness(asked).max() > fitness(guessed).max() / 5
+
+
+def test_cosyne_without_mutation_only_shuffles_each_weights_subpopulation():
+    search = builtin("cosyne").replace(mutation_rate=0, population=8)
+    first, second = generations(search, lambda genomes: genomes[:, 0], 2)
+    assert len(second) == 12
+    np.testing.assert_array_equal(np.sort(second[:8], axis=0), np.sort(first, axis=0))
+    assert not any((row == first).all(axis=1).any() for row in second[:8])
+    best = first[np.argsort(-first[:, 0])[:2]]
+    assert (second[8:, None] == best).any(axis=1).all()
+
+
+def test_esp_tries_each_candidate_of_each_unit_equally_often():
+    (genomes,) = generations(builtin("esp"), lambda genomes: genomes[:, 0], 1)
+    for unit in SPACE.units:
+        assert np.unique(genomes[:, unit], axis=0, return_counts=True)[1].tolist() == [10] * 40
+
+
+def test_novelty_ignores_fitness_and_spreads_out():
+    def spread(name):
+        search = builtin(name).replace(population=100)
+        *_, last = generations(search, lambda genomes: -abs(genomes[:, :2]).sum(axis=1), 30)
+        return last[:, :2].std(axis=0).min()
+
+    assert spread("novelty") > 4 > 2 > spread("ga")

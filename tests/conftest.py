@@ -15,7 +15,9 @@ def pytest_addoption(parser):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    os.environ["NEURODEV_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    """A cache named in NEURODEV_TEST_CACHE lasts, which makes a second run faster."""
+    lasting = os.environ.get("NEURODEV_TEST_CACHE")
+    os.environ["NEURODEV_CACHE"] = lasting or str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(autouse=True)

@@ -115,10 +115,12 @@ class Design:
         for cell in offered:
             cell.resolve()
             used |= dict(dotted(cell.config)).keys() - cell.skipped
-        for cell in offered:
-            if cell.skipped - used:
-                kept = {k: v for k, v in dotted(cell.config) if k not in cell.skipped & used}
-                resolve(merge(kept), cell.objects)  # raises, with the nearest name
+        strays = [(cell, key) for cell in offered for key in sorted(cell.skipped - used)]
+        # A condition that has the key's section can suggest the nearest name.
+        strays.sort(key=lambda stray: stray[1].partition(".")[0] not in stray[0].resolve().config())
+        for cell, key in strays:
+            kept = {k: v for k, v in dotted(cell.config) if k == key or k not in cell.skipped}
+            resolve(merge(kept), cell.objects)  # raises
 
     def _cell(self, task: Option, options: Sequence[Option], swept: Mapping[str, Any]) -> Cell:
         chosen = [task, *options]

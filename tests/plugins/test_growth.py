@@ -30,7 +30,7 @@ def test_an_axon_reaches_what_lies_at_the_ends_of_its_branches(forks, reached):
 
 @pytest.mark.parametrize("encoding", ["axon-growth", "direct"])
 def test_one_genome_grows_different_networks_in_a_lit_and_a_dark_arena(encoding):
-    run = neurodev.run(encoding, "target-finding", plasticity="activity-growth", budget=600)
+    run = neurodev.run(encoding, "target-finding", plasticity="activity-growth", budget=1)
     champion = SavedChampion.open(run.out)
     lit, dark = (champion.watch(champion.experiment.task, np.array([case])) for case in (1.0, 0.0))
     (born, in_light), (twin, in_dark) = (

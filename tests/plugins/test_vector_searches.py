@@ -37,7 +37,7 @@ def test_each_search_descends_a_bowl_far_better_than_guessing(name):
     def fitness(genomes):
         return -((genomes[:, :9] - 3) ** 2).sum(axis=1)
 
-    asked = np.concatenate(list(generations(builtin(name), fitness, 90)))
+    asked = np.concatenate(list(generations(builtin(name), fitness, 160)))
     guessed = SPACE.sample(len(asked), np.random.default_rng(0))
     assert fitness(asked).max() > fitness(guessed).max() / 5
 
@@ -59,9 +59,12 @@ def test_esp_tries_each_candidate_of_each_unit_equally_often():
 
 
 def test_novelty_ignores_fitness_and_spreads_out():
-    def spread(name):
-        search = builtin(name).replace(population=100)
-        *_, last = generations(search, lambda genomes: -abs(genomes[:, :2]).sum(axis=1), 30)
-        return last[:, :2].std(axis=0).min()
+    def explored(search):
+        asked = generations(
+            search.replace(population=100), lambda g: -abs(g[:, :2]).sum(axis=1), 100
+        )
+        return len(np.unique(np.concatenate(list(asked))[1000:, :2].round(), axis=0))
 
-    assert spread("novelty") > 4 > 2 > spread("ga")
+    assert explored(builtin("novelty")) > 5 * explored(
+        builtin("ga").replace(niches=False, patience=0)
+    )

@@ -123,7 +123,8 @@ class World:
         return action[0], False
 
 PARENT = os.getpid()
-result = neurodev.compare(encoding="dense", task=Deadly(), runs=3, budget=5, workers=2, report=False)
+options = {"runs": 3, "budget": 5, "workers": 2, "report": False}
+result = neurodev.compare(encoding="dense", task=Deadly(), **options)
 print([run.stop_reason for run in result.conditions[0].runs], result.notes)
 """
 

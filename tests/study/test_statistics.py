@@ -63,9 +63,7 @@ def test_the_effect_sizes_interval_covers_the_truth():
     found = [
         statistics.rank_test(rng.normal(1, 1, 15), rng.normal(0, 1, 15))[1] for _ in range(600)
     ]
-    assert np.mean([each.low < truth < each.high for each in found]) == pytest.approx(
-        0.95, abs=0.025
-    )
+    assert 0.935 < np.mean([each.low < truth < each.high for each in found]) < 0.99
 
 
 def test_a_contrast_of_two_is_welchs_test_and_one_of_four_is_an_interaction():

@@ -48,6 +48,15 @@ class SavedChampion:
         record = self.record
         return Request.training(self.experiment, self.genomes, record.generation, record.individual)
 
+    def relives(self) -> bool:
+        """Whether today's code repeats the recorded evaluation, to the bit."""
+        try:
+            lives = self.evaluator.live(self.evaluation)
+        except Exception:  # a changed encoding may not even take the genome
+            return False
+        found = lives.measure("fitness")[0], lives.edits(0), lives.weight_change[0].mean()
+        return found == (self.record.fitness, self.record.edits, self.record.weight_change)
+
     def freezing(self, step: int) -> dict[str, int]:
         return {rule.name: step for rule in self.experiment.rules}
 

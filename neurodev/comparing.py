@@ -13,6 +13,7 @@ from neurodev.contracts.search import Search
 from neurodev.contracts.task import Task
 from neurodev.errors import InputError
 from neurodev.files import LOCK, locked, make_folder
+from neurodev.machine import count_workers
 from neurodev.naming import Plasticity, folder_name
 from neurodev.storage import is_free
 from neurodev.study.conducting import Conductor, Shard, StudyListener
@@ -67,7 +68,7 @@ def compare(
         if each
     ]
     design = Design([*files, settings or {}, given], components)
-    plan, objects = draw_up(design)
+    plan, objects = draw_up(design, 0 if scheduler else count_workers(workers))
     path = Path(out or _usual_folder(study, plan))
     if "runs" not in design.given and is_study(path):
         plan = replace(plan, runs=StudyFolder.open(path).plan.runs)

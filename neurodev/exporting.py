@@ -36,10 +36,10 @@ def export(
             raise unknown(what, given, choices)
     format, at, path = format.lower(), at.lower(), None if out is None else output_path(out)
     champion = SavedChampion.open(Path(folder), components)
-    if changed := champion.changed_components:
+    if (changed := champion.changed_components) and not champion.relives():
         raise InputError(
-            f"The code of {', '.join(changed)} has changed since the run, so the export might not "
-            "be its champion. Restore the code, or start a new run."
+            f"The code of {', '.join(changed)} has changed since the run, and its champion now "
+            "behaves differently. Restore the code, or start a new run."
         )
     experiment, life = champion.experiment, champion.evaluator.watch(champion.evaluation)
     snapshots = life.snapshots([0, len(life.rewards)])

@@ -97,7 +97,7 @@ class Assessment:
     descriptions: dict[str, str]
     remarks: list[str]
     runs: list[Assessed]
-    changed_components: list[str]  # a study leaves out the conditions that use them
+    changed_components: list[str]  # a study leaves out the conditions that now behave differently
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,11 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
+from neurodev.capacity import refuse_oversize
 from neurodev.cohort import Cohort
 from neurodev.config import merge, read_config
 from neurodev.contracts.component import Component
@@ -14,12 +16,13 @@ from neurodev.contracts.task import Task
 from neurodev.errors import InputError
 from neurodev.evaluation import Evaluator
 from neurodev.experiment import Experiment, resolve
+from neurodev.files import make_folder
 from neurodev.machine import count_workers
 from neurodev.naming import Names, Plasticity, folder_name
 from neurodev.provenance import changed_components, manifest_of
 from neurodev.results import Interrupted, RunResult
 from neurodev.runner import Listener, Runner
-from neurodev.storage import RunFolder, is_free
+from neurodev.storage import RunFolder
 
 
 def run(
@@ -57,7 +60,8 @@ def run(
     from_file = {} if config is None else read_config(Path(config))
     experiment = resolve(merge(from_file, settings or {}, given), names.objects)
     threads = count_workers(workers)
-    path = _unused_folder(experiment) if out is None else Path(out)
+    refuse_oversize(experiment, threads)
+    path = _new_folder(experiment) if out is None else Path(out)
     with RunFolder.create(path, manifest_of(experiment)) as folder:
         return _finish(experiment, folder, threads, listener)
 
@@ -86,16 +90,21 @@ def resume_run(
                 f"The code of {', '.join(changed)} has changed since this run began, so it would "
                 "not continue as the same run. Restore the code, or start a new run."
             )
+        refuse_oversize(experiment, threads)
         saved.reopen(budget)
         return _finish(experiment, saved, threads, listener)
 
 
-def _unused_folder(experiment: Experiment) -> Path:
-    stem = folder_name(
-        experiment.encoding.name, experiment.task.title, f"seed{experiment.run.seed}"
-    )
-    paths = (Path("runs", stem if n == 1 else f"{stem}-{n}") for n in itertools.count(1))
-    return next(filter(is_free, paths))
+def _new_folder(experiment: Experiment) -> Path:
+    """Made at once, so that runs that start together get one each."""
+    names = experiment.encoding.name, experiment.task.title, f"seed{experiment.run.seed}"
+    make_folder(Path("runs"))
+    for number in itertools.count(1):
+        path = Path("runs", folder_name(*names) + f"-{number}" * (number > 1))
+        with suppress(FileExistsError):
+            path.mkdir()
+            break
+    return path
 
 
 def _finish(

@@ -1,4 +1,4 @@
-"""Run folders. docs/run-folders.md describes the format."""
+"""Run folders. docs/file-formats.md describes the format."""
 
 import hashlib
 import io

@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -7,17 +8,21 @@ from neurodev.registry import registry
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# A shell starts background jobs with SIGINT ignored, which the tests' processes would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
     parser.addoption("--full-product", action="store_true", help="every encoding x rule x task")
+    parser.addoption("--kills", type=int, default=6, help="how often to kill runs and studies")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """A cache named in NEURODEV_TEST_CACHE lasts, which makes a second run faster."""
-    lasting = os.environ.get("NEURODEV_TEST_CACHE")
-    os.environ["NEURODEV_CACHE"] = lasting or str(tmp_path_factory.mktemp("cache"))
+    """Parallel workers share it. One named in NEURODEV_TEST_CACHE lasts, which saves time."""
+    base = tmp_path_factory.getbasetemp()
+    shared = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+    os.environ["NEURODEV_CACHE"] = os.environ.get("NEURODEV_TEST_CACHE") or str(shared)
 
 
 @pytest.fixture(autouse=True)

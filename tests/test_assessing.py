@@ -65,7 +65,9 @@ def test_edits_are_counted_timed_and_replaced_by_as_many_random_ones():
 
     champion = SavedChampion.open(run.out, components)
     own, random = (champion.sit(champion.held_out, random_edits=flag) for flag in (False, True))
-    np.testing.assert_array_equal(own.tallies, random.tallies)
+    # Where a random edit has already made one of the rule's cuts, that cut is silent.
+    assert (own.tallies.sum(axis=2) == random.tallies.sum(axis=2)).all()
+    assert (own.tallies == random.tallies).all(axis=2).mean() > 0.8
     assert (len(np.unique(own.fitness)), len(np.unique(random.fitness)) > 50) == (1, True)
 
 

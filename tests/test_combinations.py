@@ -6,13 +6,16 @@ By default each pair of components meets at least once. `pytest --full-product` 
 import itertools
 
 import numpy as np
+import pytest
 
 import neurodev_example_rules
-from neurodev import StructuralRule
+from neurodev import InputError, StructuralRule
 from neurodev.config import merge
+from neurodev.editing import SILENT
 from neurodev.evaluation import Evaluator, Request
 from neurodev.experiment import resolve
 from neurodev.registry import Registry
+from neurodev_tasks.lesion import Lesion
 from support import WalkTask
 
 INSTALLED = Registry()
@@ -50,24 +53,32 @@ def forced(rule):
 def test_the_rules_really_change_the_network(encoding, plasticity, task):
     rules = [forced(COMPONENTS[name]) for name in plasticity.split("+") if name != "none"]
     names = {"encoding": encoding, "plasticity": plasticity, "task": task}
+    if any(rule.needs().teaching for rule in rules) and not COMPONENTS[task].teaches():
+        with pytest.raises(InputError, match="needs a teaching signal"):
+            resolve(merge(names), OBJECTS)
+        return
     experiment = resolve(merge(names), [*rules, *OBJECTS])
-    genomes = experiment.space.sample(32, np.random.default_rng(0))
-    evaluator = Evaluator(experiment)
+    rng, evaluator = np.random.default_rng(0), Evaluator(experiment)
+    genomes = experiment.space.sample(32, rng)
+    for _ in range(40 if encoding == "neat" else 0):  # it starts without hidden neurons
+        genomes = experiment.space.mutate(genomes, rng)
+    # Most encodings start with no synapse that is switched off and could grow.
+    imposed = (Lesion(step=0),) if plasticity == "activity-growth" else ()
 
-    def lifetimes(frozen):  # in small batches, which need only the narrowest program
-        parts = np.split(genomes, 8)
-        return [
-            evaluator.live(Request(part, experiment.task, experiment.cases[:1], 4 * i), frozen)
-            for i, part in enumerate(parts)
+    def changes(frozen):  # in small batches, which need only the narrowest program
+        cases = experiment.cases[:1]
+        parts = [
+            evaluator.live(Request(part, experiment.task, cases, 4 * i, imposed), frozen)
+            for i, part in enumerate(np.split(genomes, 8))
         ]
+        assert all(np.isfinite(lives.fitness).all() for lives in parts)
+        live_edits = sum(lives.tallies[..., :SILENT].sum() for lives in parts)
+        return live_edits, sum(lives.weight_change.sum() for lives in parts)
 
-    free, frozen = lifetimes({}), lifetimes({rule.name: 0 for rule in rules})
-    assert all(np.isfinite(lives.fitness).all() for lives in free)
-    assert not any(lives.changed().any() for lives in frozen)
-    live_edits = sum(sum(lives.edits(i).live.values()) for lives in free for i in range(4))
-    weight_change = sum(lives.weight_change.sum() for lives in free)
+    (edits, weight_change), frozen = changes({}), changes({rule.name: 0 for rule in rules})
+    assert frozen == (0, 0) or (imposed and frozen[0] <= len(genomes))
     structural = [isinstance(rule, StructuralRule) for rule in rules]
-    assert (live_edits > 0) == any(structural)
+    assert (edits > frozen[0]) == any(structural)
     assert weight_change > 0 or all(structural)
     if not rules:
         assert weight_change == 0

@@ -46,6 +46,7 @@ class Machine(NamedTuple):
     extents: Array  # by position: the most slots that any lane uses
     signals: Array  # for an edit
     draws: Array  # a Random's state
+    odometer: Array  # steps so far, of all lanes and of the busy ones
 
 
 def run_lanes(
@@ -85,6 +86,8 @@ def run_lanes(
         constants = machine.parameters, machine.callees, batch.frozen_from
         steps = call_kernel(machine.program, ((*memory, machine.exchange, *constants, steps),))
         fuel -= steps if len(batch.trace) else steps + _ATTENTION_COST
+        machine.odometer[0] += steps * width
+        machine.odometer[1] += steps * busy
 
         for lane in range(width):
             if words[LIFETIME, lane] == IDLE:

@@ -87,6 +87,7 @@ class Workshop:
             extents=extents,
             signals=np.zeros(SIGNALS + layout.outputs),
             draws=np.zeros(2, np.int64),
+            odometer=np.zeros(2, np.int64),
         )
         return Bench(lanes, machine)
 

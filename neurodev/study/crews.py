@@ -6,8 +6,11 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from neurodev.errors import InputError
 from neurodev.machine import count_workers
@@ -83,8 +86,10 @@ class Processes(Crew):
 
 def _settle_in(parent: int) -> None:
     def follow_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.1)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.1)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle

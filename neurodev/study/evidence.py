@@ -21,7 +21,7 @@ ObjectsOf: TypeAlias = Callable[[Condition], Sequence[Component]]
 
 
 class Stable(NamedTuple):
-    """One condition's champions, ready to live again unless there is a `problem`."""
+    """One condition's champions, ready to live again if there is an `evaluator`."""
 
     condition: ConditionResult
     evaluator: Evaluator | None
@@ -51,11 +51,16 @@ def stables(
         except InputError as error:
             yield Stable(found, None, [], f"{left_out} {error}")
             continue
-        if changed := changed_components(manifest, experiment):
-            cause = f"The code of {', '.join(changed)} has changed since; see --rerun."
-            yield Stable(found, None, changed, f"{left_out} {cause}")
+        changed = changed_components(manifest, experiment)
+        stable = Stable(found, Evaluator(experiment, workers), changed, "")
+        cause = f"The code of {', '.join(changed)} has changed since"
+        if not changed:
+            yield stable
+        elif all(stable.champion(run).relives() for run in stable.runs):
+            same = f"{found.name} ran on {found.task}, but its champions repeat their evaluations"
+            yield stable._replace(problem=f"{cause} {same} to the bit.")
         else:
-            yield Stable(found, Evaluator(experiment, workers), [], "")
+            yield Stable(found, None, changed, f"{left_out} {cause}; see --rerun.")
 
 
 def conclusions(evidence: Iterable[tuple[str, Evidence]]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Annotated, TypeAlias
 
 from pydantic import Field
 
+from neurodev.capacity import refuse_oversize
 from neurodev.config import assignments_text, dotted, merge
 from neurodev.contracts.component import Component
 from neurodev.errors import InputError, unknown
@@ -87,8 +88,11 @@ Objects: TypeAlias = dict[str, Sequence[Component]]
 """The components of each condition, by the digest of its first candidate."""
 
 
-def draw_up(design: Design) -> tuple[Plan, Objects]:
-    """Resolves every condition, so that a fault in any is found before the first run."""
+def draw_up(design: Design, processes: int = 1) -> tuple[Plan, Objects]:
+    """Resolves every condition, so that a fault in any is found before the first run.
+
+    This machine's memory must hold `processes` runs at a time.
+    """
     groups: dict[str, list[Cell]] = {}
     for cell in design.cells():
         groups.setdefault(cell.task, []).append(cell)
@@ -100,6 +104,8 @@ def draw_up(design: Design) -> tuple[Plan, Objects]:
     objects: Objects = {}
     for cell in cells:
         tried = {label: each.resolve() for label, each in design.candidates(cell)}
+        for each in tried.values():
+            refuse_oversize(each, processes=min(processes, design.settings.runs * len(cells)))
         candidates = [Candidate(k, manifest_of(each), facts_of(each)) for k, each in tried.items()]
         if len(candidates) > design.settings.tuning_runs:
             raise InputError(

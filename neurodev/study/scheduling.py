@@ -12,6 +12,7 @@ from neurodev.study.crews import Crew
 from neurodev.study.jobs import Assignment, Done, Job
 
 JOB_SECONDS = 4.0
+_SETTLING_SECONDS = 30.0  # before unfinished runs alone give an estimate
 _MOST_SEEDS = 512  # in a job
 _LIVES = 3  # how many workers a run may take down with it before it counts as crashed
 _DEATH = "Its worker process died: killed, out of memory, or crashed in compiled code."
@@ -82,11 +83,15 @@ def execute(queues: Sequence[Queue], crew: Crew, tell: Callable[[int, float | No
 
 
 def _seconds_left(queues: Sequence[Queue], elapsed: float) -> float | None:
-    """Each series goes on at its pace so far; one that has not begun, at the others' mean."""
+    """Each series goes on at its own pace, which leans on the study's until it has some runs.
+
+    A run's first moments say little: they hold its compilation, and it may solve at any time.
+    """
     done = [sum(queue.progress.values()) for queue in queues]
-    paces = {q: q.seconds / runs for q, runs in zip(queues, done, strict=True) if runs}
-    if not (worked := sum(queue.seconds for queue in queues)) or not paces:
+    worked = sum(queue.seconds for queue in queues)
+    if not (worked and sum(done)) or (sum(done) < 1 and elapsed < _SETTLING_SECONDS):
         return None
-    usual = sum(paces.values()) / len(paces)
-    work = sum(paces.get(q, usual) * (q.runs - runs) for q, runs in zip(queues, done, strict=True))
+    usual = worked / sum(done)
+    pairs = zip(queues, done, strict=True)
+    work = sum((q.seconds + usual) / (runs + 1) * (q.runs - runs) for q, runs in pairs)
     return work * elapsed / worked

@@ -1,4 +1,4 @@
-"""Time neurodev beside a JAX peer: one core, back to back, the median of several rounds.
+"""Time neurodev beside a peer: one core, back to back, the median of several rounds.
 
     taskset -c 0 python tests/benchmarks/speed.py --peer "PEER_PYTHON peer_jax.py" [WORKLOAD...]
 
@@ -6,15 +6,14 @@ docs/performance.md describes the workloads and what the peer must print. Unix o
 """
 
 import argparse
-import json
-import os
 import shlex
-import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 from statistics import median
+
+from measuring import evolve, measure
 
 POLE = "--task double-pole --set task.steps=1000"
 POLE += " --set task.angle_limit=1e12 --set task.track_limit=1e12"
@@ -27,24 +26,17 @@ THROUGHPUT = {
     "plastic": (f"{ABCD} --set encoding.hidden=[16] {POLE}", 200_000, "plastic", None),
     "large": (f"{ABCD} --set encoding.hidden=[64,32] --task noise", 5000, "large", None),
 }
-
-
-def measure(command, **environment):
-    """The command's JSON, with its wall time and peak memory."""
-    began = time.perf_counter()
-    process = subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=os.environ | environment
-    )
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, f"failed: {shlex.join(command)}"
-    return json.loads(output) | {"wall": time.perf_counter() - began, "mb": usage.ru_maxrss / 1024}
+NEAT = """
+import json, sys, tempfile, neurodev
+for seed in (10**6, int(sys.argv[1])):  # the first loads the compiled code
+    with tempfile.TemporaryDirectory() as out:
+        run = neurodev.run("neat", "double-pole", seed=seed, workers=1, out=out)
+print(json.dumps({"evaluations": run.evaluations, "search_s": run.seconds}))
+"""
 
 
 def ours(options, **environment):
-    with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "neurodev", "run", "--workers=1", "--json", "--out", out]
-        return measure([*command, *options.split()], **environment)
+    return evolve(f"run {options}", **environment)
 
 
 def report(label, pairs, unit, runs):
@@ -71,7 +63,7 @@ def throughput(name, peer, rounds):
         report(f"{name} {precision}", pairs, "M steps/s", runs)
 
 
-def evolve(peer, rounds):
+def whole_command(peer, rounds):
     pairs, runs = {"cold": [], "warm": []}, {"cold": [], "warm": []}
     for seed in range(rounds):
         with tempfile.TemporaryDirectory() as cache:
@@ -88,14 +80,35 @@ def evolve(peer, rounds):
         report(f"evolve {state}", pairs[state], "s", runs[state])
 
 
+def study(peer, rounds):
+    """50 runs of the default command, against evosax's one, on seeds that were not tuned on."""
+    command = "compare --encoding pcgpann --task double-pole --runs 50 --no-report"
+    with tempfile.TemporaryDirectory() as cache:
+        evolve(command), measure([*peer, "evolve", "--cache", cache])  # both compile
+        pairs, runs = [], []
+        for seed in range(rounds):
+            theirs = measure([*peer, "evolve", f"--seed={seed}", "--cache", cache])
+            runs.append(evolve(f"{command} --seed {50 * seed}"))
+            pairs.append((runs[-1]["wall"], theirs["wall"]))
+    report("study", pairs, "s", runs)
+
+
+def neat(peer, rounds):
+    """Genomes a second until the double pole is solved. Neither side's start-up counts."""
+    pairs, runs = [], []
+    for seed in range(rounds):
+        theirs = measure([*peer, "evolve", f"--seed={seed}"])
+        runs.append(measure([sys.executable, "-c", NEAT, seed]))
+        pairs.append([each["evaluations"] / each["search_s"] for each in (runs[-1], theirs)])
+    report("neat", pairs, "genomes/s", runs)
+
+
 if __name__ == "__main__":
+    others = {"evolve": whole_command, "study": study, "neat": neat}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=[*THROUGHPUT, "evolve"])
+    parser.add_argument("workloads", nargs="*", default=[*THROUGHPUT, "evolve", "study"])
     parser.add_argument("--peer", type=shlex.split, required=True)
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     for name in arguments.workloads:
-        if name == "evolve":
-            evolve(arguments.peer, arguments.rounds)
-        else:
-            throughput(name, arguments.peer, arguments.rounds)
+        others.get(name, partial(throughput, name))(arguments.peer, arguments.rounds)

@@ -101,7 +101,7 @@ def test_a_stopped_run_resumes_to_the_unbroken_result(unbroken, name, status):
         (["run", "--encoding", "dense"], "double-pole"),
         ([*MAIN, "--budget", "many"], "not a whole number"),
         ([*MAIN, "--budgte", "5"], "--budget"),
-        ([*MAIN, "--workers", "0"], "at least 1"),
+        ([*MAIN, "--workers", "0"], "from 1 to"),
         (["resume", "nowhere"], "no such folder"),
         (["replay", ".", "--freeze", "--freeze-at", "3"], "not both"),
         (["list", "taks"], "Did you mean 'task'"),

@@ -3,6 +3,7 @@
 import functools
 import sys
 import tomllib
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,15 +30,23 @@ def make(name: str, options: tuple[str, ...], steps: int | None) -> Any:
         raise InputError(
             'gym needs Gymnasium: install neurodev with its extra, ".[gym]".'
         ) from None
-    # MODULE:ID imports the module, and the name may come from someone else's run folder.
-    module = name.rpartition(":")[0]
-    if module.partition(".")[0] in sys.stdlib_module_names or "__" in module:
-        raise InputError(f"'{module}' is not a package that registers environments.")
+    _refuse_foreign_code(name.rpartition(":")[0])
     try:
         arguments = tomllib.loads("\n".join(options))
         return gymnasium.make(name, max_episode_steps=steps, disable_env_checker=True, **arguments)
     except (gymnasium.error.Error, ImportError, TypeError, ValueError) as error:
         raise InputError(f"Cannot make the environment '{name}': {error}") from None
+
+
+def _refuse_foreign_code(module: str) -> None:
+    """MODULE:ID imports the module, and the name may come from someone else's run folder."""
+    if module.partition(".")[0] in sys.stdlib_module_names or "__" in module:
+        raise InputError(f"'{module}' is not a package that registers environments.")
+    for root in sys.path if module else ():
+        path = Path(root, *module.split(".")).resolve()
+        for folder in (path, *path.parents)[: module.count(".") + 2]:
+            if any((folder / name).is_file() for name in ("run.json", "study.json")):
+                raise InputError(f"'{module}' would import code from the saved run in {folder}.")
 
 
 @functools.cache

@@ -1,0 +1,187 @@
+"""Time every component and command, at the usual size and at ten times it.
+
+    taskset -c 0 python tests/benchmarks/everything.py [NAME or KIND or `commands`]...
+
+A component's run goes through the Python API for a fixed time, with probes on the engine; then the
+command line repeats it. Ten times the size means the network for encodings and rules, the lifetime
+for tasks, and the population for searches. docs/performance.md explains the columns.
+"""
+
+import functools
+import json
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import measuring
+
+import neurodev
+
+SECONDS, SEED = 1.0, 77
+TEN_TIMES = {
+    "axon-growth": {"rows": 4, "columns": 20},
+    "cgpann": {"columns": 50},
+    "pcgpann": {"columns": 50},
+    "dense": {"hidden": [80]},
+    "direct": {"max_hidden": 34, "initial_hidden": 17},  # ten times the synapses
+    "hyperneat": {"hidden": [18, 18]},
+    "map": {"max_hidden": 17, "initial_hidden": 8},
+    "neat": {"max_hidden": 40},
+    "bee-foraging": {"flights": 1000},
+    "classification": {"passes": 100},
+    "double-t-maze": {"trials": 2000},
+    "t-maze": {"trials": 1000},
+    "gym": {"episodes": 10},
+    "sequence": {"order": [1, 2] * 10},
+    "skinner-box": {"rounds": 900},
+    "cma-es": {"population": 160},
+    "esp": {"subpopulation": 400},
+    "one-plus-lambda": {"offspring": 30},
+    "openai-es": {"pairs": 640},
+    "sane": {"neurons": 2000, "blueprints": 1000},
+}
+# Short lifetimes leave the search and the encoding a share of the time that can be seen.
+POLE = {"task": "double-pole", "task.steps": 1000}
+
+
+def case(component, large):
+    """The settings of a run that shows this component."""
+    kind, name = component.kind, component.name
+    usual = {
+        "encoding": POLE,
+        "plasticity": {"encoding": "dense", "task": "classification", "search": "ga"},
+        "task": {"encoding": "dense", "plasticity": "abcd", "search": "ga"},
+        "search": {"encoding": "neat" if name == "speciation" else "dense", **POLE},
+    }[kind]
+    defaults = {each.key.partition(".")[2]: each.default for each in component.settings}
+    scaled = {key: 10 * defaults[key] for key in ("steps", "population") if key in defaults}
+    larger = {f"{kind}.{key}": value for key, value in TEN_TIMES.get(name, scaled).items()}
+    if kind == "plasticity":
+        larger = {"encoding.hidden": [80]}
+    fixed = {"seed": SEED, "keep_going": True, "engine.confirm": False}
+    return usual | fixed | {kind: name} | (larger if large else {})
+
+
+def probed_run(settings):
+    """In a process of its own, so that its memory and its compilation can be told."""
+    from neurodev.compiler import jit
+    from neurodev.config import merge
+    from neurodev.engine.engine import Engine
+    from neurodev.experiment import resolve
+
+    spent, marks, machines = Counter(), [], {}
+
+    def clock(owner, name):
+        inner = getattr(owner, name)
+
+        @functools.wraps(inner)
+        def timed(*arguments):
+            began, setup = time.perf_counter(), spent["cached"]
+            try:
+                return inner(*arguments)
+            finally:
+                spent[name] += time.perf_counter() - began - (spent["cached"] - setup)
+                if name == "_call":
+                    machines[id(arguments[2])] = arguments[2].machine, arguments[0]
+
+        setattr(owner, name, timed)
+
+    def listen(event):
+        if isinstance(event, neurodev.Generation):
+            marks.append((event, time.perf_counter() - spent["cached"], spent.copy()))
+            if marks[-1][1] > marks[0][1] + SECONDS:
+                raise KeyboardInterrupt
+
+    experiment = resolve(merge(settings))
+    search, space = type(experiment.search), type(experiment.space)
+    for probe in ((jit, "cached"), (Engine, "_call"), (search, "ask"), (space, "develop")):
+        clock(*probe)
+    with tempfile.TemporaryDirectory() as out, suppress(neurodev.Interrupted):
+        neurodev.run(settings=settings, budget=10**9, workers=1, out=out, listener=listen)
+
+    (first, began, before), (last, ended, after) = marks[0], marks[-1]
+    seconds, genomes, spent_now = (
+        ended - began,
+        last.evaluations - first.evaluations,
+        after - before,
+    )
+    spun, busy = sum(machine.odometer for machine, _ in machines.values()).tolist()
+    paths = {key: path for _, engine in machines.values() for key, path in engine.paths.items()}
+    return {
+        "budget": last.evaluations,
+        "genomes/s": genomes / seconds,
+        "M steps/s": (last.steps - first.steps) / seconds / 1e6,
+        "lanes %": 100 * busy / spun,
+        "outside %": 100 * (1 - spent_now["_call"] / seconds),
+        "vary us": 1e6 * (spent_now["ask"] + spent_now["develop"]) / genomes,
+        "compile s": spent["cached"],
+        "off lanes": [m for (_, m), path in paths.items() if m != "edit" and path.kind != "lanes"],
+    }
+
+
+def time_component(component, large):
+    settings = case(component, large)
+    api = measuring.measure([sys.executable, __file__, json.dumps(settings)])
+    typed = (f"--set {key}={json.dumps(v, separators=(',', ':'))}" for key, v in settings.items())
+    cli = measuring.evolve(f"run --budget {api.pop('budget')} {' '.join(typed)}")
+    slow = ", ".join(api.pop("off lanes"))
+    row = {key: value for key, value in api.items() if key not in ("wall", "mb")}
+    return row | {"CLI s": cli["wall"], "MB": cli["mb"]}, slow and f"off the lanes: {slow}"
+
+
+def time_commands(large):
+    """On a T-maze run and a study of it. Ten times means the lifetime, and the study's runs."""
+    maze = ["--encoding", "direct", "--plasticity", "modulated", "--task", "t-maze"]
+    maze += ["--seed", SEED, "--budget", 1200]
+    with tempfile.TemporaryDirectory() as folder:
+        run, study, film = (Path(folder, name) for name in ("run", "study", "film.gif"))
+        measuring.neurodev("run", *maze, "--set", f"task.trials={100 * 10**large}", "--out", run)
+        measuring.neurodev("compare", *maze, "--runs", 3 * 10**large, "--out", study)
+        commands = {
+            "--help": ([], None),
+            "list": ([], neurodev.list_components),
+            "replay": ([run], lambda: neurodev.replay(run)),
+            "replay --animate": ([film, run], lambda: neurodev.replay(run, animate=film)),
+            "export": ([run], lambda: neurodev.export(run)),
+            "assess": ([run], lambda: neurodev.assess(run)),
+            "report": ([run], lambda: neurodev.report(run)),
+            "resume": ([run, "--budget", 1800], lambda: neurodev.resume(run, budget=2400)),
+            "assess STUDY": ([study], lambda: neurodev.assess(study)),
+            "report STUDY": ([study], lambda: neurodev.report(study)),
+        }
+        for name, (arguments, function) in list(commands.items())[2 * large :]:
+            if function and name != "resume":
+                function()  # compiles and imports
+            cli = measuring.neurodev(*name.removesuffix(" STUDY").split(), *arguments)
+            began = time.perf_counter()
+            (function or dict)()
+            yield (
+                name,
+                {"API s": time.perf_counter() - began, "CLI s": cli["wall"], "MB": cli["mb"]},
+            )
+
+
+def show(name, large, row, remark="", headers=[]):  # noqa: B006
+    if list(row) not in headers:
+        headers.append(list(row))
+        print(f"\n{'':26}" + "".join(f"{key:>11}" for key in row))
+    cells = (f"{value:11,.0f}" if value >= 100 else f"{value:11.3g}" for value in row.values())
+    print(f"{name:22}{'10x' * large:4}{''.join(cells)}  {remark}".rstrip(), flush=True)
+
+
+if __name__ == "__main__":
+    wanted = set(sys.argv[1:])
+    if any(word.startswith("{") for word in wanted):
+        print(json.dumps(probed_run(json.loads(sys.argv[1]))))
+        sys.exit()
+    for component in neurodev.list_components().components:
+        for large in (
+            (False, True) if not wanted or wanted & {component.name, component.kind} else ()
+        ):
+            show(component.name, large, *time_component(component, large))
+    for large in (False, True) if not wanted or "commands" in wanted else ():
+        for name, row in time_commands(large):
+            show(name, large, row)

@@ -1,0 +1,47 @@
+"""Folders as each format's first release wrote them. They are never regenerated."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import neurodev
+from support import ROOT
+
+FORMATS = sorted((ROOT / "tests" / "fixtures").glob("format-*"))
+
+
+@pytest.fixture(params=[(each, code) for each in FORMATS for code in ("kept", "edited")], ids=str)
+def stored(request):
+    """A later release has other digests of its components' code, and must cope."""
+    folder, code = request.param
+    shutil.copytree(folder, "stored")
+    for path in Path("stored").rglob("*.json") if code == "edited" else ():
+        path.write_text(path.read_text().replace('"code": "', '"code": "0'))
+    return Path("stored")
+
+
+def test_a_stored_run_opens_whole(stored):
+    run = stored / "run"
+    result = json.loads((run / "result.json").read_text())
+    assert neurodev.resume(run).evaluations == result["evaluations"]
+    replayed = neurodev.replay(run)
+    assert (replayed.fitness, replayed.weight_change) == (
+        result["fitness"],
+        result["weight_change"],
+    )
+    assert replayed.edits.live == result["edits"]["live"]
+    assert json.loads(neurodev.export(run).text)["death"]["synapses"]
+    assert neurodev.assess(run).measures["held_out"] == result["held_out"]
+
+
+def test_a_stored_study_opens_whole(stored):
+    results = map(json.loads, map(Path.read_text, stored.glob("study/runs/*/*/result.json")))
+    assessed = neurodev.assess(stored / "study").runs
+    assert len(assessed) == 4
+    assert sorted(run.measures["held_out"] for run in assessed) == sorted(
+        each["held_out"] for each in results
+    )
+    page = neurodev.report(stored / "study").page.read_text(encoding="utf-8")
+    assert page.count("A champion of") == 2

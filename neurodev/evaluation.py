@@ -94,7 +94,7 @@ class Evaluator:
         experiment = self.experiment
         rules, layout = (*experiment.rules, *request.imposed), experiment.space.layout
         model = Model(request.task, rules, layout, experiment.engine, random_edits=random_edits)
-        engine = Engine(model, request.cases[0], workers=self._workers, trace=trace)
+        engine = Engine(model, request.cases, workers=self._workers, trace=trace)
         self._engines = [*self._engines[-_KEPT_ENGINES:], (kind, engine)]
         return engine
 

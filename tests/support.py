@@ -71,7 +71,7 @@ def in_lanes(function, *columns, precision="float64", width=8):
 
 def engine_for(task, layout, rules=(), *, workers=1, trace=False, **settings):
     model = Model(task, tuple(rules), layout, EngineSettings(**settings))
-    return Engine(model, task.cases(np.random.default_rng(0))[0], workers=workers, trace=trace)
+    return Engine(model, task.cases(np.random.default_rng(0)), workers=workers, trace=trace)
 
 
 def static_networks(**arrays):

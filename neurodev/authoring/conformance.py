@@ -78,7 +78,7 @@ def _check_lifetimes(component: Component, paths: dict[str, Path]) -> Iterator[F
     genomes, keys = space.sample(_GENOMES, default_rng(0)), np.arange(_GENOMES)
 
     def live(model: Model, order: slice = slice(None)) -> tuple[Lifetimes, Array, Engine]:
-        engine = Engine(model, cases[0])
+        engine = Engine(model, cases)
         lives = engine.run(space.develop(genomes[order]), keys[order], cases[:2])
         numbers = [lives.fitness, lives.steps, lives.weight_change, *lives.counters.values()]
         return lives, np.dstack([*numbers, lives.behaviour, lives.tallies])[order], engine

@@ -43,15 +43,23 @@ def compile_function(
 ) -> Kernel:
     """Compile `function`, and each plain function it calls, for arguments like `examples`.
 
-    Only `trusted` code goes without bounds checks. It must not allocate arrays.
+    Only `trusted` code goes without bounds checks.
     `also` is whatever else decides the code, and cannot be found from the function.
     """
     signature = tuple(map(numba.typeof, examples))
-    options = {**_OPTIONS, "boundscheck": not trusted, "_nrt": not trusted}
+    options = {**_OPTIONS, "boundscheck": not trusted}
     parts = function.__qualname__, loaded_digest(function), signature, options
 
+    def attempt(key: str, allocates: bool) -> Any:
+        chosen = options | {"_nrt": allocates}
+        return _compile(_Rebinder(key, chosen).copy(function), signature, chosen)
+
     def compile_as(key: str) -> Any:
-        return _compile(_Rebinder(key, options).copy(function), signature, options)
+        """Counting references to arrays costs more than most edits, so only allocators do."""
+        try:
+            return attempt(key, allocates=False)
+        except Exception:  # numba's failures come in many types
+            return attempt(f"{key}_allocating", allocates=True)
 
     return _kernel(cached(repr((parts, also)), compile_as))
 

@@ -91,6 +91,10 @@ class _Lowering:
             first, empty, ir.Constant(_type(INT32, this.width), None)
         )
 
+    def lower_join(self, this: Instruction, low: Any, high: Any) -> Any:
+        every_lane = ir.Constant(_type(INT32, this.width), list(range(this.width)))
+        return self.builder.shuffle_vector(low, high, every_lane)
+
     def lower_select(self, _: Instruction, condition: Any, yes: Any, no: Any) -> Any:
         return self.builder.select(condition, yes, no)
 

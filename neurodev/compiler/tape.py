@@ -222,6 +222,13 @@ class Tape:
         choices = self.cast(yes, kind, width), self.cast(no, kind, width)
         return self.emit("select", kind, width, self.mask(condition, width), *choices)
 
+    def join(self, parts: Sequence[Value]) -> Value:
+        """The lanes of a power-of-two number of like vectors, side by side."""
+        if len(parts) == 1:
+            return parts[0]
+        low, high = self.join(parts[: len(parts) // 2]), self.join(parts[len(parts) // 2 :])
+        return self.emit("join", low.kind, 2 * low.width, low, high)
+
     # Memory: `array` names an argument of the compiled function, and offsets count elements.
 
     def load(self, array: str, kind: str, offset: Any, width: int) -> Value:

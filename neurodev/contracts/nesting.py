@@ -7,7 +7,8 @@ from typing import Any
 
 from numpy.random import default_rng
 
-from neurodev.compiler.tape import current_tape
+from neurodev.compiler.tape import Value, Variable, current_tape, kind_of
+from neurodev.compiler.trees import flatten, unflatten
 from neurodev.contracts.probing import TaskShape, probe
 from neurodev.contracts.task import Score, Step, Task
 from neurodev.math import Mask, Real
@@ -52,8 +53,18 @@ class NestedTask:
         if tape is None or tape.dispatcher is None:
             return method(*arguments) if tape or when else like
         first, rare = None if name == "start" else self.shape.state, name in _RARE
+        call = functools.partial(tape.dispatcher.call, like=like, first=first, rare=rare)
         with tape.dispatcher.serving(when):
-            return tape.dispatcher.call(method, *arguments, like=like, first=first, rare=rare)
+            if not isinstance(when, Value):
+                return call(method, *arguments)
+            cells = [
+                Variable(tape.cast(0, kind_of(x, tape.precision), when.width))
+                for x in flatten(like)
+            ]
+            with tape.when(tape.mask(when).any()):  # a task that no lane is in costs nothing
+                for cell, leaf in zip(cells, flatten(call(method, *arguments)), strict=True):
+                    cell.set(leaf)
+            return unflatten(like, (cell.get() for cell in cells))
 
 
 _RARE = ("start", "score", "trace")

@@ -33,7 +33,7 @@ def genes_by_name(model: Model, chart: Chart, memory: Array) -> dict[str, Array]
     }
 
 
-def draw_chart(model: Model, shape: TaskShape, tile: int) -> Chart:
+def draw_chart(model: Model, shape: TaskShape, tile: int, siblings: int) -> Chart:
     """`tile` is how many neurons of a layer make one vector, when the wiring is shared."""
     layout, settings = model.layout, model.settings
     neurons, synapses, origins = _templates(model, tile)
@@ -80,6 +80,7 @@ def draw_chart(model: Model, shape: TaskShape, tile: int) -> Chart:
         inputs=layout.inputs,
         activations=len(layout.activations),
         slots=slots,
+        siblings=siblings,
         max_steps=model.max_steps,
         weight_limit=float(settings.weight_limit),
         birth_range=float(settings.birth_range) if drawn else -1.0,

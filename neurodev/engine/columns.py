@@ -20,9 +20,9 @@ class Rowset(NamedTuple):
     def get(self, row: Any) -> Value:
         return self.tape.load(self.array, self.kind, row * self.width, self.width * self.span)
 
-    def first(self, row: Any) -> Value:
-        """The row's value in lane 0."""
-        return self.tape.load(self.array, self.kind, row * self.width, 1)
+    def part(self, row: Any, first: int, lanes: int = 1) -> Value:
+        """The row's value in some neighbouring lanes."""
+        return self.tape.load(self.array, self.kind, row * self.width + first, lanes)
 
     def set(self, row: Any, value: Any) -> None:
         stored = self.tape.cast(value, self.kind, self.width * self.span)
@@ -48,3 +48,15 @@ class Columns(NamedTuple):
         """In each lane, the real in the row that the lane's link names."""
         tape, width = self.reals.tape, self.reals.width
         return tape.gather("reals", 0, self.links.get(link), stride=width, step=1)
+
+    def alike(self, link: Any, group: int) -> Value:
+        """Whether the link is the same within each `group` neighbouring lanes."""
+        links, firsts = self.links, range(0, self.links.width, group)
+        leaders = [links.tape.cast(links.part(link, first), INT32, group) for first in firsts]
+        return ~(links.get(link) != links.tape.join(leaders)).any()
+
+    def follow_alike(self, link: Any, group: int) -> Value:
+        """`follow` for a link that is `alike`: one load for each group, not for each lane."""
+        firsts = range(0, self.links.width, group)
+        rows = {first: self.links.part(link, first).to(INT64) for first in firsts}
+        return self.reals.tape.join([self.reals.part(rows[i], i, group) for i in firsts])

@@ -34,10 +34,10 @@ _FAILURE = "A component failed in a lifetime"
 class Engine:
     """Runs lifetimes of one model. No result depends on the batch, the width or the workers."""
 
-    def __init__(self, model: Model, case: Array, *, workers: int = 1, trace: bool = False):
-        """`case` is an example of the cases to come."""
+    def __init__(self, model: Model, cases: Array, *, workers: int = 1, trace: bool = False):
+        """`cases` are an example of those to come."""
         self.model, self._workers, self._trace = model, workers, trace
-        self._workshop = Workshop(model, case, trace)
+        self._workshop = Workshop(model, cases, trace)
         self._blueprint = draw_blueprint(model.task, model.rules, model.settings)
         self._score_size = len(flatten(self._workshop.shape.score))
         self._kernels: dict[Callable[..., Any], Callable[..., Any]] = {}
@@ -133,7 +133,9 @@ class Engine:
         if threads == 1:
             self._work(0, batch, 0, count, stop)
         else:
-            shares = pairwise(count * i // threads for i in range(threads + 1))
+            siblings = self._workshop.chart.book.siblings
+            starts = (count // siblings * i // threads * siblings for i in range(threads))
+            shares = pairwise([*starts, count])
             with ThreadPoolExecutor(threads) as pool:
                 try:
                     jobs = [
@@ -154,8 +156,8 @@ class Engine:
             return
         counts = np.zeros(genomes, np.int64)
         self._call(count_live, self._workshop.bench(0, width), batch, counts)
-        order = np.argsort(counts[batch.roster.genome], kind="stable")
-        batch.order[:] = np.concatenate([order[thread::threads] for thread in range(threads)])
+        rank = np.argsort(np.argsort(counts, kind="stable"))[batch.roster.genome]
+        batch.order[:] = np.lexsort((rank, rank % threads))  # each thread gets all sizes
 
     def _work(
         self,
@@ -180,7 +182,7 @@ class Engine:
             left = busy + queue[1] - queue[0]
             if linger < _NEVER and left == busy:
                 return
-            if busy > few:
+            if left > few:
                 slow = time.perf_counter() - began > _SLICE_SECONDS
                 self._fuel = max(1, fuel // 2) if slow else fuel * 2
 

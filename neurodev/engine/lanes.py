@@ -68,6 +68,7 @@ class Rulebook(NamedTuple):
     inputs: int
     activations: int
     slots: int  # rows of a position, when each lane has its own wiring
+    siblings: int  # neighbouring lanes that take lifetimes together, so most often of one genome
     max_steps: int
     weight_limit: float
     birth_range: float  # negative if all weights are inherited

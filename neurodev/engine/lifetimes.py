@@ -67,10 +67,9 @@ def run_lanes(
     words, width = lanes.words, lanes.words.shape[1]
     while True:
         busy, steps = 0, 1 if len(batch.trace) else fuel
+        if queue[0] < queue[1]:
+            _fill(chart, lanes, batch, queue)
         for lane in range(width):
-            if words[LIFETIME, lane] == IDLE and queue[0] < queue[1]:
-                _begin(chart, lanes, lane, batch, batch.order[queue[0]])
-                queue[0] += 1
             if words[LIFETIME, lane] != IDLE:
                 if words[EVENTS, lane] & RESET_WEIGHTS:
                     _be_born(chart, machine, lanes, lane, batch)
@@ -78,7 +77,7 @@ def run_lanes(
                 steps = min(steps, chart.book.max_steps - words[STEP, lane])
         if queue[0] == queue[1]:
             fuel = min(fuel, linger)
-        if busy <= few or fuel <= 0:
+        if busy + queue[1] - queue[0] <= few or fuel <= 0:
             return busy
 
         steps = min(steps, fuel)
@@ -115,6 +114,18 @@ def count_live(chart: Chart, machine: Machine, lanes: Lanes, batch: Batch, count
 def update_records(chart: Chart, machine: Machine, lanes: Lanes, batch: Batch) -> None:
     """Make the records of lane 0 show its network as it is now."""
     read_back(chart, lanes, 0)
+
+
+def _fill(chart: Chart, lanes: Lanes, batch: Batch, queue: Array) -> None:
+    """Begin lifetimes wherever a whole group of siblings' lanes is idle."""
+    siblings = chart.book.siblings
+    for first in range(0, lanes.words.shape[1], siblings):
+        idle = True
+        for lane in range(first, first + siblings):
+            idle &= lanes.words[LIFETIME, lane] == IDLE
+        for lane in range(first, first + min(siblings, queue[1] - queue[0]) * idle):
+            _begin(chart, lanes, lane, batch, batch.order[queue[0]])
+            queue[0] += 1
 
 
 def _begin(chart: Chart, lanes: Lanes, lane: int, batch: Batch, lifetime: int) -> None:

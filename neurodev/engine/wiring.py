@@ -74,10 +74,11 @@ class OwnWiring:
     def __init__(self, layout: Layout, chart: Chart, columns: Columns, keep: bool) -> None:
         self.inputs, self.at, self.slots = layout.inputs, chart.rows, chart.book.slots
         self.columns, self.tape, self.keep = columns, columns.reals.tape, keep
+        self.group = chart.book.siblings if chart.book.siblings > 1 else columns.reals.width
 
     def prepare(self) -> None:
         """Find how far the busiest lane reaches, among positions and within each; and whether
-        all lanes are wired alike, as the lifetimes of one genome often are.
+        each group of lanes is wired alike, as the lifetimes of one genome often are.
         """
         links, extents = self.columns.links, self.columns.extents
         self.used = links.get(self.at.positions_used).greatest().to(INT64)
@@ -87,7 +88,7 @@ class OwnWiring:
             with self.tape.when(alike.get()):
                 for index in self.tape.count(extents.get(position)):
                     row = position * self.slots + index
-                    alike.set(alike.get() & ~(links.get(row) != links.first(row)).any())
+                    alike.set(alike.get() & self.columns.alike(row, self.group))
         self.alike = alike.get()
 
     def positions(self) -> Iterator[Any]:
@@ -116,7 +117,7 @@ class OwnWiring:
     def _carried(self, row: Value) -> Value:
         columns, pre = self.columns, Variable(self.tape.real(0.0, self.columns.reals.width))
         with self.tape.when(self.alike):
-            pre.set(columns.reals.get(columns.links.first(row).to(INT64)))
+            pre.set(columns.follow_alike(row, self.group))
         with self.tape.when(~self.alike):
             pre.set(columns.follow(row))
         return pre.get()

@@ -1,5 +1,6 @@
 """Compiling a model: its rules' editors, and a program for each width that comes to be needed."""
 
+import math
 import threading
 from typing import NamedTuple
 
@@ -19,7 +20,8 @@ from neurodev.network import Array
 
 _CACHE_BYTES = 512 * 1024  # what the lanes may fill of a core's second-level cache
 _ROOMY_BYTES = 128 * 1024  # past this, four registers of lanes wait on memory and gain nothing
-_FEWEST_LANES = 4
+_TILE_BYTES = 128  # enough sums side by side to hide their latency
+_FEWEST_LANES, _FEW_SYNAPSES = 4, 64
 
 
 class Bench(NamedTuple):
@@ -30,12 +32,13 @@ class Bench(NamedTuple):
 
 
 class Workshop:
-    def __init__(self, model: Model, case: Array, trace: bool) -> None:
+    def __init__(self, model: Model, cases: Array, trace: bool) -> None:
         self.model, self._trace = model, trace
         with blamed(f"The task '{model.task.name}' failed"):
-            self.shape = probe(model.task, case)
+            self.shape = probe(model.task, cases[0])
         self.widths, self._tile = _choose_vectors(model)
-        self.chart = draw_chart(model, self.shape, self._tile)
+        siblings = 1 if model.shared_wiring else math.gcd(len(cases), self.widths[-1])
+        self.chart = draw_chart(model, self.shape, self._tile, siblings)
         self._editors = [make_editor(rule, model, self.chart) for rule in model.structural]
         rules = zip(model.structural, self._editors, strict=True)
         self.paths: Paths = {(rule.name, "edit"): editor.path for rule, editor in rules}
@@ -106,7 +109,9 @@ def _choose_vectors(model: Model) -> tuple[list[int], int]:
         model.needs.teaching or any(each.scope == "network" for each in model.needs.reductions)
     )
     if tileable and footprint * register > _CACHE_BYTES:
-        return [1], 2 * register
-    roomy = footprint * 4 * register <= _ROOMY_BYTES
+        return [1], _TILE_BYTES // itemsize
+    # With fewer than AVX-512's registers, four of lanes spill; only long plain sums make up for it.
+    pays = register_bytes() == 64 or (model.shared_wiring and model.layout.synapses > _FEW_SYNAPSES)
+    roomy = pays and footprint * 4 * register <= _ROOMY_BYTES
     widths = {4 * register if roomy else 0, 2 * register, register, min(register, _FEWEST_LANES)}
     return sorted(widths - {0}, reverse=True), 1

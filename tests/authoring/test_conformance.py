@@ -21,7 +21,8 @@ def test_all_that_ships_conforms_and_is_on_the_fastest_path(component):
     assert [finding for finding in conformance.findings if finding.problem] == []
     assert len(conformance.findings) >= 4
     for method, path in conformance.paths.items():
-        assert path.kind == ("compiled" if method == "edit" else "lanes")
+        if component.name != "gym":  # whose environments are Python objects
+            assert path.kind == ("compiled" if method == "edit" else "lanes")
 
 
 def rule(change):

@@ -41,12 +41,18 @@ def pytest_generate_tests(metafunc):
 
 
 def forced(rule):
-    """Not every task has the trials or the rewards that a trigger waits for."""
+    """Not every task has the trials or the rewards that a rule waits for."""
 
     class Forced(type(rule)):
         def trigger(self, now):
             return super().trigger(now) | (now.step % 4 == 1)
 
+    class Rewarded(type(rule)):
+        def change(self, synapse, genes):
+            return super().change(synapse._replace(reward=synapse.reward + 0.5), genes)
+
+    if rule.name == "reward-hebbian":
+        return Rewarded()
     return Forced() if isinstance(rule, StructuralRule) else rule
 
 
@@ -63,7 +69,7 @@ def test_the_rules_really_change_the_network(encoding, plasticity, task):
     for _ in range(40 if encoding == "neat" else 0):  # it starts without hidden neurons
         genomes = experiment.space.mutate(genomes, rng)
     # Most encodings start with no synapse that is switched off and could grow.
-    imposed = (Lesion(step=0),) if plasticity == "activity-growth" else ()
+    imposed = (Lesion(step=1),) if plasticity == "activity-growth" else ()
 
     def changes(frozen):  # in small batches, which need only the narrowest program
         cases = experiment.cases[:1]

@@ -65,3 +65,18 @@ def test_bad_requests_are_refused_and_overwrite_nothing():
         neurodev.export(out, "pyton")
     with pytest.raises(InputError, match="part of a run"):
         neurodev.export(out, out=out / "run.json")
+
+
+def test_after_an_edit_only_a_champion_that_behaves_the_same_is_exported():
+    def fade(change):
+        members = {"name": "fade", "change": change, "__module__": __name__}
+        return [type("Fade", (neurodev.SynapticRule,), members)()]
+
+    original = fade(lambda self, synapse, genes: -0.01 * synapse.weight)
+    reworded = fade(lambda self, synapse, genes: synapse.weight * -0.01)
+    different = fade(lambda self, synapse, genes: -0.02 * synapse.weight)
+    out = neurodev.run("dense", "single-pole", plasticity=original, budget=5).out
+    assert neurodev.replay(out, components=reworded).changed_components == ["fade"]
+    assert neurodev.export(out, components=reworded) == neurodev.export(out, components=original)
+    with pytest.raises(InputError, match="now behaves differently"):
+        neurodev.export(out, components=different)

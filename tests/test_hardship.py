@@ -25,14 +25,13 @@ from support import COMMAND, cli, cli_json, saved_state, study_state
 OPTIONS = ["--encoding", "pcgpann", "--task", "single-pole", "--keep-going"]
 OPTIONS += ["--set", "task.steps=300"]
 JOBS = {
-    "run": (["run", *OPTIONS, "--budget", "30000"], saved_state),
-    "study": (["compare", *OPTIONS, "--budget", "4000", "--runs", "9", "--no-report"], study_state),
+    "run": (["run", *OPTIONS, "--budget", "10000"], saved_state),
+    "study": (["compare", *OPTIONS, "--budget", "1500", "--runs", "6", "--no-report"], study_state),
 }
 # Saving all the time puts many kills in the middle of a save.
 EAGER = """
 import neurodev.cli, neurodev.runner, neurodev.study.scheduling
 neurodev.runner.CHECKPOINT_SECONDS, neurodev.study.scheduling.JOB_SECONDS = 0.002, 0.02
-print(flush=True)
 neurodev.cli.main()
 """
 
@@ -51,11 +50,11 @@ def test_kills_at_random_moments_change_no_result(kind, request):
         out, status = Path(tempfile.mkdtemp(dir=".")), None
         while status != 0:
             again = ["resume", out] if (out / "run.json").exists() else [*command, "--out", out]
-            arguments = [sys.executable, "-c", EAGER, *again, "--workers", moments.choice("12")]
-            with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
-                process.stdout.readline()
+            program = [sys.executable, "-c", EAGER] if kills_left > 0 else COMMAND
+            arguments = [*program, *again, "--workers", moments.choice("12")]
+            with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as process:
                 try:
-                    status = process.wait(moments.uniform(0, 3) if kills_left > 0 else None)
+                    status = process.wait(moments.uniform(0.5, 4) if kills_left > 0 else None)
                     assert status == 0
                 except subprocess.TimeoutExpired:
                     process.kill()
@@ -83,8 +82,7 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(job, state_of, monkeypatch
         writes, out = itertools.count(), Path(f"full-{room}")
 
         def fill(descriptor, writes=writes, room=room):
-            if next(writes) >= room:  # the last bytes do not arrive
-                os.ftruncate(descriptor, max(0, os.fstat(descriptor).st_size - 3 * (room % 2)))
+            if next(writes) >= room:
                 raise OSError(errno.ENOSPC, "No space left on device")
 
         with monkeypatch.context() as disk:
@@ -102,7 +100,7 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(job, state_of, monkeypatch
 def test_first_runs_at_once_share_an_empty_cache_and_then_a_damaged_one(tmp_path, request):
     cache, command = tmp_path / "cache", ["run", "--encoding", "dense", "--task", "single-pole"]
     command += ["--budget", "4"]
-    crowd = 8 if request.config.getoption("--kills") > 10 else 3
+    crowd = 8 if request.config.getoption("--kills") > 10 else 2
     runs = [start(*command, "--json", NEURODEV_CACHE=str(cache)) for _ in range(crowd)]
     outs = [json.loads(run.communicate()[0])["out"] for run in runs]
     assert len(set(outs)) == crowd

@@ -26,7 +26,13 @@ from support import builtin
 names = registry().names
 few = st.integers(0, 2)
 blueprints = st.builds(
-    Blueprint, st.integers(1, 5), st.integers(1, 3), st.floats(0.1, 20), st.booleans(), *[few] * 3
+    Blueprint,
+    st.integers(1, 5),
+    st.integers(1, 3),
+    st.floats(0.1, 20),
+    st.booleans(),
+    *[few] * 3,
+    st.none(),
 )
 
 

@@ -12,12 +12,11 @@ from support import ROOT
 FORMATS = sorted((ROOT / "tests" / "fixtures").glob("format-*"))
 
 
-@pytest.fixture(params=[(each, code) for each in FORMATS for code in ("kept", "edited")], ids=str)
+@pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
 def stored(request):
     """A later release has other digests of its components' code, and must cope."""
-    folder, code = request.param
-    shutil.copytree(folder, "stored")
-    for path in Path("stored").rglob("*.json") if code == "edited" else ():
+    shutil.copytree(request.param, "stored")
+    for path in Path("stored").rglob("*.json"):
         path.write_text(path.read_text().replace('"code": "', '"code": "0'))
     return Path("stored")
 

@@ -9,7 +9,7 @@ from neurodev.contracts.encoding import Blueprint
 from neurodev.contracts.rule import Needs, Rule, StructuralRule, SynapticRule
 from neurodev.contracts.task import Task
 from neurodev.engine.settings import EngineSettings
-from neurodev.errors import InputError
+from neurodev.errors import InputError, PluginError
 from neurodev.network import Layout
 
 
@@ -21,6 +21,8 @@ def draw_blueprint(task: Task, rules: Sequence[Rule], settings: EngineSettings) 
                 f"The rule '{rule.name}' needs a teaching signal, and '{task.name}' offers none."
             )
     interface = task.interface()
+    if interface.geometry and tuple(map(len, interface.geometry)) != interface[:2]:
+        raise PluginError(f"The geometry of '{task.name}' needs a place for each input and output.")
     scopes = [gene.scope for rule in rules for gene in rule.genes()]
     return Blueprint(
         inputs=interface.inputs,

@@ -1,0 +1,44 @@
+"""The manual and the example files agree with the product."""
+
+import re
+import runpy
+import tomllib
+
+import pytest
+
+from neurodev.config import read_config
+from neurodev.study.design import Design
+from neurodev.study.plan import draw_up
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+STUDIES = sorted(p for p in ROOT.glob("examples/**/*.toml") if p.name != "pyproject.toml")
+
+
+def test_the_component_reference_is_up_to_date():
+    generator = runpy.run_path(str(ROOT / "docs/components.py"))
+    stored = generator["PAGE"].read_text(encoding="utf-8")
+    assert stored == generator["page"](), "run: python docs/components.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / (name or page.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("path", STUDIES, ids=lambda path: str(path.relative_to(ROOT)))
+def test_every_example_is_a_valid_study(path):
+    plan, _ = draw_up(Design([read_config(path), {}, {}], ()))
+    assert plan.conditions
+
+
+@pytest.mark.parametrize("page", ["running.md", "comparing.md", "worlds.md"])
+def test_the_manuals_toml_is_valid(page):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    (block,) = re.findall(r"```toml\n(.*?)```", text, re.DOTALL)
+    assert draw_up(Design([tomllib.loads(block), {}, {}], ()))[0].conditions

@@ -39,6 +39,7 @@ def test_the_main_job_is_solved_saved_and_replayed():
         "theta2",
         "theta2_dot",
         "force",
+        "structuralmutation",
     )
     assert trace["step"].tolist() == list(range(100_000))
     assert trace[0].tolist()[:7] == (0, 0, 0, math.radians(4), 0, 0, 0)

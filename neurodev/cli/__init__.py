@@ -4,6 +4,8 @@ import gc
 import signal
 import sys
 import warnings
+from io import TextIOWrapper
+from typing import cast
 
 from neurodev.cli.commands import app
 from neurodev.errors import InputError, NeurodevError
@@ -16,6 +18,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Importing numba makes a great many long-lived objects, and collecting among them is slow.
     gc.set_threshold(200_000)
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # for users' names
     warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"
     try:
         app(prog_name="neurodev")

@@ -43,7 +43,7 @@ class Snapshot(NamedTuple):
 class Life(NamedTuple):
     """One lifetime, with an entry for each step."""
 
-    trace: dict[str, Array]  # the columns of the task's `trace`
+    trace: dict[str, Array]  # the columns of the task's `trace`, then the rules' extra outputs
     rewards: Array
     trial_over: Array
     reward_inputs: Array  # (steps, reward inputs)

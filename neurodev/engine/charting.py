@@ -66,7 +66,7 @@ def draw_chart(model: Model, shape: TaskShape, tile: int, siblings: int) -> Char
         "total_reward": 1,
         "outputs": layout.outputs,
         "score": len(flatten(shape.score)),
-        "trace": shape.traced,
+        "trace": len(model.extra_outputs) + shape.traced,
         "reals": 0,
     }
     regions |= {name: take(size) for name, size in sizes.items()}

@@ -71,7 +71,8 @@ class Engine:
         self, networks: Networks, roster: Roster, frozen_from: Mapping[str, int] | None
     ) -> Batch:
         count, rules = len(roster.genome), self.model.rules
-        trace_shape = (self.model.max_steps, self._workshop.shape.traced) if self._trace else (0, 0)
+        traced = len(self.model.extra_outputs) + self._workshop.shape.traced
+        trace_shape = (self.model.max_steps, traced) if self._trace else (0, 0)
         return Batch(
             networks=checked(networks, len(roster.keys), self.model.layout, self._blueprint),
             roster=roster,
@@ -87,7 +88,9 @@ class Engine:
 
     def results(self, batch: Batch) -> Lifetimes:
         """Of all the batch's lifetimes, in one row."""
-        return Lifetimes.of(batch, self._workshop.shape, self._workshop.draws)
+        return Lifetimes.of(
+            batch, self._workshop.shape, self._workshop.draws, self.model.extra_outputs
+        )
 
     def take_over(self, old: Batch, new: Batch, kept: Array) -> None:
         """The lifetimes `kept` of one batch, ended or not, become the first ones of another."""

@@ -36,6 +36,11 @@ def draw_blueprint(task: Task, rules: Sequence[Rule], settings: EngineSettings) 
     )
 
 
+def name_extra_outputs(rules: Sequence[Rule]) -> list[str]:
+    counts = {rule.name: rule.needs().outputs for rule in rules}
+    return [name + f" {i}" * (count > 1) for name, count in counts.items() for i in range(count)]
+
+
 @dataclass(frozen=True)
 class Model:
     task: Task
@@ -80,3 +85,7 @@ class Model:
         earlier = self.rules[: self.rules.index(rule)]
         first = self.task.interface().outputs + sum(other.needs().outputs for other in earlier)
         return range(first, first + rule.needs().outputs)
+
+    @cached_property
+    def extra_outputs(self) -> list[str]:
+        return name_extra_outputs(self.rules)

@@ -103,7 +103,8 @@ class Program:
         result = task.step(state, action, self._random("step", step))
         if self.tracing:
             felt = [observation[i] for i in interface.reward_inputs]
-            for i, value in enumerate([*columns.values(), result.reward, result.trial_over, *felt]):
+            named = [*columns.values(), *outputs[interface.outputs :]]
+            for i, value in enumerate([*named, result.reward, result.trial_over, *felt]):
                 reals.set(at.trace + i, value)
         self._keep(flatten(result.state))
         reals.set(at.reward, result.reward)

@@ -25,10 +25,12 @@ class Lifetimes(NamedTuple):
     signals: Array  # likewise, in rows: the reward, the end of a trial, and the reward inputs
 
     @classmethod
-    def of(cls, batch: Batch, shape: TaskShape, draws: bool) -> "Lifetimes":
+    def of(
+        cls, batch: Batch, shape: TaskShape, draws: bool, extra_outputs: list[str]
+    ) -> "Lifetimes":
         """With one axis for all lifetimes, from which `part` takes those of some genomes."""
         outcomes, scores = batch.outcomes, batch.scores
-        columns = batch.trace[: outcomes["steps"][0]].T
+        names, columns = [*shape.trace, *extra_outputs], batch.trace[: outcomes["steps"][0]].T
         finite = outcomes["finite"] & np.isfinite(scores[:, 0])
         return cls(
             fitness=np.where(finite, scores[:, 0], -np.inf),
@@ -38,8 +40,8 @@ class Lifetimes(NamedTuple):
             drew=outcomes["drew"] | draws,
             weight_change=outcomes["weight_change"],
             tallies=batch.tallies,
-            trace=dict(zip(shape.trace, columns, strict=False)),
-            signals=columns[len(shape.trace) :],
+            trace=dict(zip(names, columns, strict=False)),
+            signals=columns[len(names) :],
         )
 
     def part(self, first: int, genomes: int, cases: int) -> "Lifetimes":

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neurodev.contracts.assessment import Snapshot
+from neurodev.engine.model import name_extra_outputs
 from neurodev.experiment import Experiment
 
 
@@ -44,7 +45,7 @@ class Graph:
     @classmethod
     def of(cls, snapshot: Snapshot, experiment: Experiment) -> "Graph":
         inputs, outputs = experiment.task.interface().labels()
-        outputs += [rule.name for rule in experiment.rules for _ in range(rule.needs().outputs)]
+        outputs += name_extra_outputs(experiment.rules)
         functions, records = experiment.space.layout.activations, snapshot.neurons
         neurons = {
             n: Neuron(

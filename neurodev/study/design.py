@@ -221,8 +221,9 @@ def _tables(kind: str, tables: Any) -> list[Option]:
             table[axis] = (
                 names.of_rules(table[axis]) if axis == "plasticity" else names.of(table[axis])
             )
-        only = tuple(only) if isinstance(only, list | tuple) else (only,)
-        options.append(Option(name.strip(), table, tuple(names.objects), only))
+        only = only if isinstance(only, list | tuple) else [only]
+        label, *tasks = (" ".join(str(text).split()) for text in (name, *only))
+        options.append(Option(label, table, tuple(names.objects), tuple(tasks)))
     return options
 
 

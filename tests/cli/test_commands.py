@@ -125,3 +125,12 @@ def test_list_and_describe_do_not_load_numba():
     described = cli("describe", "double-pole").stdout
     assert "task.steps=100000" in described
     assert "khan2010: force=bang-bang" in described
+
+
+def test_a_study_file_as_people_save_it_runs_even_where_its_names_cannot_be_printed():
+    text = """runs = 2e0\nbudget = 1e1\nEncoding = "Dense"\ntask = "Single_Pole"\n
+        [[Conditions]]\nname = "sans\u00a0plasticité "\nplasticity = "None"\n"""
+    Path("mon étude.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    options = "--no-report", "--workers", 1, "--out", "résultats 1"
+    done = cli("compare", "mon étude.toml", *options, PYTHONIOENCODING="ascii")
+    assert r"'sans plasticit\xe9' solved 0 of 2 runs" in done.stdout, done.stderr

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import neurodev
 from neurodev import Blueprint
 from support import Waves, builtin, engine_for, wave
 
@@ -43,3 +44,13 @@ def test_only_the_chosen_kinds_mutate_on_any_encoding(encoding, kinds):
     found = edits(RULE.replace(threshold=-2, kinds=kinds), encoding)
     assert [kind for kind in found.live if found.live[kind] + found.silent[kind]] == kinds
     assert found.total == 999
+
+
+def test_the_trace_shows_the_developmental_output_that_led_to_each_edit():
+    settings = {"structural-mutation.threshold": 0.0, "task.steps": 100}
+    run = neurodev.run(
+        "dense", "noise", plasticity="structural-mutation", budget=1, settings=settings
+    )
+    edits = neurodev.replay(run.out, trace="trace.csv").structural_edits
+    outputs = np.genfromtxt("trace.csv", delimiter=",", names=True)["structuralmutation"]
+    assert 0 < edits == np.count_nonzero(outputs[:-1] > 0) < 99

@@ -18,8 +18,8 @@ class Floreano(SynapticRule):
 
     name = "floreano"
 
-    scope: Literal["neuron", "synapse"] = setting("neuron", "What shares a sign, rule and rate.")
-    strength: float = setting(1.0, "The largest size of a weight.", gt=0)
+    scope: Literal["neuron", "synapse"] = setting("synapse", "What shares a sign, rule and rate.")
+    strength: float = setting(4.0, "The largest size of a weight.", gt=0)
 
     def engine_defaults(self) -> Mapping[str, Any]:
         return {"birth_weights": "plastic"}

@@ -74,10 +74,8 @@ def test_edits_are_counted_timed_and_replaced_by_as_many_random_ones():
 def test_a_watched_lifetime_is_the_one_that_was_evaluated():
     run = neurodev.run("direct", "t-maze", plasticity="rewire+hebbian", budget=30)
     champion = SavedChampion.open(run.out)
-    lives, life = (
-        champion.evaluator.live(champion.evaluation),
-        champion.evaluator.watch(champion.evaluation, 1),
-    )
+    lives = champion.evaluator.live(champion.evaluation)
+    life = champion.evaluator.watch(champion.evaluation, 1)
     assert (len(life.rewards), life.trial_over.sum()) == (lives.steps[0, 1], 100)
     assert life.rewards.sum() == pytest.approx(lives.fitness[0, 1])
     (dead,) = life.snapshots([len(life.rewards)])

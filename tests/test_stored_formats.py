@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 import neurodev
+from neurodev import Array
+from neurodev.compiler.fingerprint import source_digest
 from support import ROOT
 
 FORMATS = sorted((ROOT / "tests" / "fixtures").glob("format-*"))
@@ -44,3 +46,21 @@ def test_a_stored_study_opens_whole(stored):
     )
     page = neurodev.report(stored / "study").page.read_text(encoding="utf-8")
     assert page.count("A champion of") == 2
+
+
+class Probe(neurodev.SynapticRule):
+    name = "probe"
+
+    @property
+    def rate(self):
+        return sum(0.5**n for n in range(3))
+
+    def change(self, synapse, genes):
+        def scaled(weight: Array) -> Array:
+            return self.rate * weight
+
+        return scaled(synapse.weight)
+
+
+def test_a_code_digest_is_the_same_under_every_python_and_numpy():
+    assert source_digest(Probe)[:16] == "d7a046979cd75071"  # as found under 3.11 and 3.13

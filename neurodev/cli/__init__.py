@@ -1,5 +1,6 @@
 """The command line: parse, call the API, print."""
 
+import errno
 import gc
 import signal
 import sys
@@ -11,6 +12,7 @@ from neurodev.cli.commands import app
 from neurodev.errors import InputError, NeurodevError
 
 BAD_INPUT, FAILURE = 2, 1
+_MAKE_ROOM = ". What was saved is whole: make room, and then resume or repeat the command."
 
 
 def main() -> None:
@@ -23,7 +25,8 @@ def main() -> None:
     try:
         app(prog_name="neurodev")
     except (NeurodevError, OSError, MemoryError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+        print(f"Error: {error}{_MAKE_ROOM * full}", file=sys.stderr)
         sys.exit(BAD_INPUT if isinstance(error, InputError) else FAILURE)
     finally:
         gc.freeze()

@@ -20,10 +20,8 @@ def start_text(start: StudyStart) -> Iterator[str]:
 
 
 def progress_text(progress: StudyProgress) -> str:
-    text, left = (
-        f"{progress.stage}: {progress.ended:,} of {progress.runs:,} runs",
-        progress.seconds_left,
-    )
+    text = f"{progress.stage}: {progress.ended:,} of {progress.runs:,} runs"
+    left = progress.seconds_left
     if not left:
         return text
     amount, unit = (

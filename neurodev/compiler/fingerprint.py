@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, get_origin
 
 import numpy as np
 
@@ -90,13 +90,14 @@ def _digest(root: Any, spell: Callable[[CodeType], str]) -> str:
                     yield from (
                         walk_class(thing) if isinstance(thing, type) else walk_function(thing)
                     )
-                elif thing.__module__.startswith(
-                    "neurodev."
-                ):  # its closure may hold a plugin's code
+                elif thing.__module__.startswith("neurodev."):  # may close over a plugin's code
                     yield from walk(closure_of(thing), [])
-        else:  # a property, a static method, a jitted or cached function, or some other object
+        elif isinstance(thing, property):  # which has a name only from Python 3.13 on
+            yield from walk(thing.fget, names)
+        elif not get_origin(thing):  # a type alias does nothing, and libraries rename theirs
+            # A static method, a jitted or cached function, or some other object.
             yield getattr(thing, "__name__", type(thing).__name__)
-            yield from walk([getattr(thing, a, None) for a in ("fget", "__wrapped__")], names)
+            yield from walk(getattr(thing, "__wrapped__", None), names)
 
     def walk_function(function: FunctionType) -> Iterator[str]:
         names = names_used(function.__code__)

@@ -143,9 +143,7 @@ class _Rebinder:
         if hasattr(value, "primitive"):
             return _scalar_form(value)
         if value not in self.helpers:
-            self.helpers[value] = (
-                value  # a recursive helper meets itself uncompiled, and is refused
-            )
+            self.helpers[value] = value  # a recursive helper meets itself, and is refused
             compile_helper = numba.njit(**_HELPER, **self.options)
             self.helpers[value] = compile_helper(self.copy(value))
         return self.helpers[value]

@@ -62,10 +62,8 @@ def give_birth(
 
 def _draw_weights(book: Rulebook, neurons: Any, synapses: Any, random: Random) -> None:
     for n in range(len(neurons)):
-        slots, drawn = (
-            range(neurons[n].first_slot, neurons[n].end_slot),
-            not book.birth_needs_modulation,
-        )
+        slots = range(neurons[n].first_slot, neurons[n].end_slot)
+        drawn = not book.birth_needs_modulation
         for s in slots:
             drawn |= synapses[s].on & neurons[synapses[s].source].modulatory
         for s in slots:

@@ -75,16 +75,13 @@ class Graph:
         """Blue synapses excite and orange ones inhibit. Modulatory ones are dashed."""
         lines = ["digraph network {", f"  label={_quoted(title)}; rankdir=LR;"]
         for each in self.neurons:
-            label = each.name or f"{each.id}: {each.activation}" + f" {each.bias:+.3g}" * bool(
-                each.bias
-            )
+            bias = f" {each.bias:+.3g}" if each.bias else ""
+            label = each.name or f"{each.id}: {each.activation}{bias}"
             shape = "box" if each.layer < 0 else "diamond" if each.modulatory else "ellipse"
             lines.append(f"  n{each.id} [label={_quoted(label)}, shape={shape}];")
         for link in self.synapses:
-            colour, style = (
-                "#0072B2" if link.weight > 0 else "#D55E00",
-                "dashed" if link.modulatory else "solid",
-            )
+            colour = "#0072B2" if link.weight > 0 else "#D55E00"
+            style = "dashed" if link.modulatory else "solid"
             looks = f'label="{link.weight:.3g}", color="{colour}", style={style}'
             lines.append(f"  n{link.source} -> n{link.target} [{looks}];")
         for number, tap in enumerate(self.outputs):

@@ -52,10 +52,8 @@ def _curves(solved: Any, fitness: Any, group: Sequence[Runs], styles: Sequence[A
         if not each.runs:
             continue
         times = np.sort([run.evaluations_to_solve or np.inf for run in each.runs])
-        counts, shade = (
-            times.searchsorted(grid, "right"),
-            {"color": style["color"], "alpha": 0.09, "linewidth": 0},
-        )
+        counts = times.searchsorted(grid, "right")
+        shade = {"color": style["color"], "alpha": 0.09, "linewidth": 0}
         solved.step(grid, counts / len(times), where="post", **style)
         solved.fill_between(grid, *share_interval(counts, len(times)), step="post", **shade)
         table = np.array([_best_so_far(run, grid) for run in each.runs])

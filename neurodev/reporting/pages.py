@@ -33,8 +33,7 @@ _CURVES = (
 )
 _BIOGRAPHY = (
     "{}, in the first lifetime of its evaluation. Blue synapses excite and orange ones "
-    "inhibit; width "
-    "shows strength. Curved ones are recurrent. Diamonds and dashes are modulatory."
+    "inhibit; width shows strength. Curved ones are recurrent. Diamonds and dashes are modulatory."
 )
 _MEASURES = {
     "evaluations_to_solve": "evaluations to solve, with unsolved runs tied for last",
@@ -149,9 +148,8 @@ def _add_task(page: Document, result: StudyResult, task: str, runs: list[Runs]) 
     page.heading(task)
     page.figure(task, comparison({task: runs}), _CURVES.format(meaning))
     caption = (
-        f"With 95% intervals. The budget is {group[0].budget:,} evaluations. Changes "
-        "are those seen "
-        "in champions' lives. Expected evaluations are all that were spent, over the runs solved."
+        f"With 95% intervals. The budget is {group[0].budget:,} evaluations. Changes are those "
+        "seen in champions' lives. Expected evaluations are all those spent, over the runs solved."
     )
     page.table(f"{task} conditions", conditions_table(group), caption)
     if tests := [test for test in result.tests if test.task == task]:

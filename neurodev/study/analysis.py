@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,16 @@ from neurodev.results import RunResult
 from neurodev.study import statistics
 from neurodev.study.folder import StudyFolder
 from neurodev.study.plan import Condition
-from neurodev.study.results import Comparison, ConditionResult, PrimaryMeasure, StudyResult
+from neurodev.study.results import Changes, Comparison, ConditionResult, PrimaryMeasure, StudyResult
 from neurodev.study.verdict import notes_on, verdict_on
 
 _NAIVE_MARGIN = 0.03  # of the naive score: a control that only wobbles around it is not below it
+_CHANGES: dict[tuple[bool, bool], Changes] = {
+    (False, False): "none",
+    (True, False): "topology",
+    (False, True): "weights",
+    (True, True): "both",
+}
 
 
 def analyse(study: StudyFolder) -> StudyResult:
@@ -45,10 +52,8 @@ def _summary(study: StudyFolder, condition: Condition) -> ConditionResult:
     chosen = study.chosen(condition)
     series = study.series(condition, chosen or condition.candidates[0])
     ended = [each for each in map(series.outcome, series.seeds) if each] if chosen else []
-    runs, settings = (
-        [each for each in ended if isinstance(each, RunResult)],
-        series.manifest.settings,
-    )
+    runs = [each for each in ended if isinstance(each, RunResult)]
+    settings = series.manifest.settings
     solved, to_solve = np.array([run.solved for run in runs]), _to_solve(runs)
     held_out = statistics.mean(_finite(_held_out(runs)))
 
@@ -66,11 +71,7 @@ def _summary(study: StudyFolder, condition: Condition) -> ConditionResult:
         runs=ended,
         unfinished=len(series.seeds) - len(ended),
         budget=settings["budget"],
-        changes=("both" if weights else "topology")
-        if topology
-        else "weights"
-        if weights
-        else "none",
+        changes=_CHANGES[topology, weights],
         control=condition.control,
         below_naive=condition.control and below,
         success_rate=statistics.share(int(solved.sum()), len(runs)),
@@ -79,9 +80,7 @@ def _summary(study: StudyFolder, condition: Condition) -> ConditionResult:
             to_solve.clip(max=settings["budget"]), solved
         ),
         held_out=held_out,
-        used_plasticity=float(np.mean([run.used_plasticity for run in runs]))
-        if acts and runs
-        else None,
+        used_plasticity=fmean(run.used_plasticity for run in runs) if acts and runs else None,
         facts=(chosen or condition.candidates[0]).facts,
         tuned=chosen.label if chosen else "",
     )

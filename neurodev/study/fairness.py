@@ -29,9 +29,8 @@ def _refuse_unequal_tasks(cells: list[Cell]) -> None:
     for cell, other in zip(cells[1:], others, strict=True):
         if (other.task, other.run) != (first.task, first.run):
             raise InputError(
-                f"'{cells[0].name}' and '{cell.name}' differ in their task, budget or "
-                "seed, so they "
-                "cannot be compared. Vary a task or a budget under [sweep] or [[tasks]]."
+                f"'{cells[0].name}' and '{cell.name}' differ in their task, budget or seed, so "
+                "they cannot be compared. Vary a task or a budget under [sweep] or [[tasks]]."
             )
 
 

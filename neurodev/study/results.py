@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 from neurodev.results import RunResult
 
 PrimaryMeasure: TypeAlias = Literal["evaluations_to_solve", "held_out"]
+Changes: TypeAlias = Literal["topology", "weights", "both", "none"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class ConditionResult:
     runs: list[RunResult | CrashedRun]  # by seed
     unfinished: int
     budget: int
-    changes: Literal["topology", "weights", "both", "none"]  # as seen in the champions' lives
+    changes: Changes  # as seen in the champions' lives
     control: bool
     below_naive: bool  # whether it is a control that scores less than not learning at all would
     success_rate: Estimate

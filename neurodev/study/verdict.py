@@ -104,8 +104,7 @@ def _cautions(group: list[ConditionResult], winners: set[str]) -> Iterator[str]:
         if each.crashed:
             yield (
                 f"{len(each.crashed)} of {len(each.runs)} runs of '{each.name}' crashed. "
-                "They are left "
-                "out, which may bias its figures."
+                "They are left out, which may bias its figures."
             )
     static = [each for each in group if each.control and each.changes == "none"]
     if static and len(static) < len(group) and all(c.facts["recurrent"] == "no" for c in static):

@@ -16,9 +16,7 @@ from neurodev_tasks.t_maze import DoubleTMaze, TMaze
 
 @hookimpl
 def neurodev_tasks() -> list[Task]:
-    poles, robots = (
-        [SinglePole(), DoublePole()],
-        [DangerousForaging(), LightSwitch(), TargetFinding()],
-    )
+    poles = [SinglePole(), DoublePole()]
+    robots = [DangerousForaging(), LightSwitch(), TargetFinding()]
     learning = [BeeForaging(), Classification(), SkinnerBox(), TMaze(), DoubleTMaze()]
     return [*poles, *robots, *learning, Gym(), Noise(), TaskSequence()]

@@ -79,10 +79,8 @@ class TaskSequence(Task):
         joint = (
             widest if alike else Interface(widest.inputs, max(face.outputs for face in faces), 0)
         )
-        steps, updates = (
-            sum(faces[i].max_steps for i in self.turns),
-            max(face.updates for face in faces),
-        )
+        steps = sum(faces[i].max_steps for i in self.turns)
+        updates = max(face.updates for face in faces)
         return joint._replace(max_steps=steps, updates=updates, target=None, naive=None)
 
     def cases(self, rng: Generator) -> Array:

@@ -103,11 +103,9 @@ def probed_run(settings):
         neurodev.run(settings=settings, budget=10**9, workers=1, out=out, listener=listen)
 
     (first, began, before), (last, ended, after) = marks[0], marks[-1]
-    seconds, genomes, spent_now = (
-        ended - began,
-        last.evaluations - first.evaluations,
-        after - before,
-    )
+    seconds = ended - began
+    genomes = last.evaluations - first.evaluations
+    spent_now = after - before
     spun, busy = sum(machine.odometer for machine, _ in machines.values()).tolist()
     paths = {key: path for _, engine in machines.values() for key, path in engine.paths.items()}
     return {

@@ -41,10 +41,8 @@ class InterpretedOja(type(OJA)):
 
 def timer(rule, count):
     experiment = resolve(merge(CONFIG, {"plasticity": rule.name}), [rule])
-    evaluator, genomes = (
-        Evaluator(experiment),
-        experiment.space.sample(count, np.random.default_rng(0)),
-    )
+    evaluator = Evaluator(experiment)
+    genomes = experiment.space.sample(count, np.random.default_rng(0))
 
     def steps_per_second():
         began = time.perf_counter()

@@ -49,10 +49,8 @@ def test_a_child_has_its_mothers_structure_and_matching_weights_of_both():
     mothers, fathers = (neat.mutate(neat.sample(200, rng(seed)), rng(seed)) for seed in (1, 2))
     child, mother, father = map(neat.graph, (neat.cross(mothers, fathers, rng()), mothers, fathers))
     np.testing.assert_array_equal(child.innovation, mother.innovation)
-    matching, his = (
-        (mother.innovation == father.innovation) & (mother.innovation > 0),
-        child.weight != mother.weight,
-    )
+    matching = (mother.innovation == father.innovation) & (mother.innovation > 0)
+    his = child.weight != mother.weight
     assert not his[~matching].any()
     np.testing.assert_array_equal(child.weight[his], father.weight[his])
     assert his[:, -1, :2].mean() == pytest.approx(0.5, abs=0.08)

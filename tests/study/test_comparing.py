@@ -153,10 +153,8 @@ def test_other_settings_are_never_pooled(change, message):
 
 def test_after_a_rule_is_edited_each_command_says_so_and_one_condition_can_be_rerun():
     old = compare(plasticity=["none", "grow"], runs=2, **RAMP)
-    edited, baselines = (
-        [Ramp(), EditedGrow()],
-        {k: v for k, v in stamps().items() if "none" in str(k)},
-    )
+    edited = [Ramp(), EditedGrow()]
+    baselines = {k: v for k, v in stamps().items() if "none" in str(k)}
     options = {**RAMP, "plasticity": ["none", "grow"], "components": edited}
     with pytest.raises(InputError, match=r"code of grow has changed.*--rerun grow"):
         compare(**options)

@@ -69,10 +69,8 @@ def test_the_effect_sizes_interval_covers_the_truth():
 def test_a_contrast_of_two_is_welchs_test_and_one_of_four_is_an_interaction():
     rng = np.random.default_rng(0)
     a, b = rng.normal(1, 1, 9), rng.normal(0, 3, 14)
-    welch, (p, difference) = (
-        stats.ttest_ind(a, b, equal_var=False),
-        statistics.contrast([a, b], [1, -1]),
-    )
+    welch = stats.ttest_ind(a, b, equal_var=False)
+    (p, difference) = statistics.contrast([a, b], [1, -1])
     assert (p, difference.low, difference.high) == pytest.approx(
         (welch.pvalue, *welch.confidence_interval())
     )

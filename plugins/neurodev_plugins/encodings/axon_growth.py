@@ -58,11 +58,9 @@ class Cells(NamedTuple):
 
 class AxonSpace(VectorSpace):
     def __init__(self, settings: AxonGrowth, blueprint: Blueprint) -> None:
-        self.settings, self.blueprint, self.mutation_size = (
-            settings,
-            blueprint,
-            settings.mutation_size,
-        )
+        self.settings = settings
+        self.blueprint = blueprint
+        self.mutation_size = settings.mutation_size
         rows = [settings.columns] * settings.rows
         self.matrix = Matrix(blueprint, rows, False, [settings.activation])
         self.layout = self.matrix.layout

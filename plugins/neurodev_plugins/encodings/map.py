@@ -51,10 +51,8 @@ class MapSpace(GenomeSpace):
 
         # For each neuron: its vertex, and its place within that. For each slot: its edge.
         vertex = np.r_[inputs, first + np.arange(hidden).repeat(size), first + hidden + outputs]
-        sizes, rank = (
-            np.bincount(vertex)[vertex],
-            np.tril(vertex == vertex[:, None], -1).sum(axis=1),
-        )
+        sizes = np.bincount(vertex)[vertex]
+        rank = np.tril(vertex == vertex[:, None], -1).sum(axis=1)
         targets = slice(blueprint.inputs, None)
         self.vertex, self.hidden = vertex[targets] - first, slice(hidden * size)
         self.edge = self.vertex[:, None] * self.graph.neurons + vertex

@@ -14,7 +14,9 @@ from neurodev.errors import PluginError
 from neurodev.network import Array
 from neurodev.streams import key_of
 
-_ROW_PADDING = 64  # regions start on a multiple of this, so one lane's rows make aligned vectors
+_ROW_PADDING = (
+    16  # large regions start on a multiple of this, so one lane's rows make aligned vectors
+)
 
 
 def declared(model: Model) -> Iterator[tuple[Rule, Gene | Trace]]:
@@ -43,13 +45,12 @@ def draw_chart(model: Model, shape: TaskShape, tile: int, siblings: int) -> Char
 
     def take(rows: int) -> int:
         nonlocal taken
-        first = taken
-        taken += rows if rows < _ROW_PADDING // 4 else -(-rows // _ROW_PADDING) * _ROW_PADDING
+        first = taken if rows < _ROW_PADDING else -(-taken // _ROW_PADDING) * _ROW_PADDING
+        taken = first + rows
         return first
 
     take(layout.neurons)
     regions = {"previous": take(layout.neurons)}
-    taken = -(-taken // _ROW_PADDING) * _ROW_PADDING
     regions |= {"weight": take(synapse_rows), "role": take(synapse_rows)}
     planes = _planes(model, len(synapses))
     for plane, (rule, _) in zip(planes, declared(model), strict=True):

@@ -175,6 +175,13 @@ def test_a_large_network_is_vectorised_across_neurons_with_the_same_result(hidde
     compare(encoding, edits=False, rule=Hebb(), learn=learn_hebb, count=1)
 
 
+def test_the_genes_of_a_tiled_network_start_on_cache_lines():
+    rule = builtin("abcd").replace(scope="synapse")
+    space = builtin("dense").replace(hidden=(70, 70)).space(Blueprint(3, 2, 1.0, False, 1, 0, 4))
+    chart = engine_for(Waves(), space.layout, [rule])._workshop.chart
+    assert [row * 4 % 64 for row in (chart.rows.weight, *chart.planes["row"][1:])] == [0] * 5
+
+
 def test_tiling_changes_no_bit(monkeypatch):
     rules = [Hebb(), builtin("reward-hebbian")]
     space = (

@@ -88,7 +88,7 @@ class Robot(Task):
         draw_disc(axes, Point(pose.x, pose.y), self.radius, "#0072B2", zorder=3)
         nose = [pose.x, pose.x + self.radius * pose.cos], [pose.y, pose.y + self.radius * pose.sin]
         axes.plot(*nose, color="white", linewidth=2, zorder=4)
-        axes.set(xlim=(-x - 3, x + 3), ylim=(-y - 3, y + 3), aspect=1)
+        axes.set(xlim=(-x - 0.3, x + 0.3), ylim=(-y - 0.3, y + 0.3), aspect=1)
         axes.axis("off")
 
 

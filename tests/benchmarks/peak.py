@@ -15,10 +15,14 @@ REGISTERS, PASSES = 12, 10_000_000
 
 if __name__ == "__main__":
     for precision in ("float64", "float32"):
-        numbers = np.ones(REGISTERS * register_bytes() // np.dtype(precision).itemsize, precision)
+        lanes = register_bytes() // np.dtype(precision).itemsize
+        numbers = np.ones(REGISTERS * lanes, precision)
         with Tape(precision) as tape:
-            start = tape.load("numbers", precision, 0, len(numbers))
-            tape.store("numbers", 0, repeat(PASSES, lambda x: fma(x, 0.5, 1.0), start))
+            places = range(0, len(numbers), lanes)
+            start = [tape.load("numbers", precision, at, lanes) for at in places]
+            end = repeat(PASSES, lambda chains: [fma(x, 0.5, 1.0) for x in chains], start)
+            for at, chain in zip(places, end, strict=True):
+                tape.store("numbers", at, chain)
             kernel = compile_tape(tape, tape.cast(0, "int64"), {"numbers": numbers})
         timer = timeit.Timer("call((numbers,))", globals={"call": kernel.call, "numbers": numbers})
         print(

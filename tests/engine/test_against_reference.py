@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from neurodev import Change, Gene, Needs, Reduction, SynapticRule, Trace
+from neurodev import Blueprint, Change, Gene, Needs, Reduction, SynapticRule, Trace
 from neurodev.engine import workshop
 from neurodev.engine.model import draw_blueprint
 from neurodev.engine.settings import EngineSettings

@@ -68,3 +68,16 @@ def test_novelty_ignores_fitness_and_spreads_out():
     assert explored(builtin("novelty")) > 5 * explored(
         builtin("ga").replace(niches=False, patience=0)
     )
+
+
+@pytest.mark.parametrize("name", ["ga", "nsga2"])
+@pytest.mark.parametrize("patience", [0, 5])
+def test_a_population_that_stalls_is_replaced_by_a_fresh_one(name, patience):
+    search, state = builtin(name).replace(population=20, patience=patience), {}
+    rng, flat = (
+        np.random.default_rng(0),
+        Outcomes(np.ones(20), np.zeros((20, 0)), np.zeros(20, bool)),
+    )
+    for _ in range(6):
+        search.tell(state, search.ask(state, SPACE, rng), flat)
+    assert (not state) == (patience == 5)

@@ -2,17 +2,11 @@
 
 import numpy as np
 
-from neurodev import (
-    Array,
-    Genomes,
-    Outcomes,
-    SearchState,
-    setting,
-)
+from neurodev import Array, Genomes, Outcomes, SearchState, setting
+from neurodev_plugins.search.stagnation import restart_if_stalled
 from neurodev_plugins.search.tournaments import Tournaments
 
 OVERALL_WEIGHT = 0.3  # of a genome's place in the population, beside its place in its niche
-PROGRESS = 0.02  # the relative gain of the best tenth that counts as progress
 
 
 class GeneticAlgorithm(Tournaments):
@@ -36,15 +30,7 @@ class GeneticAlgorithm(Tournaments):
         niche = _niches(outcomes.behaviour) if self.niches else everyone
         overall = OVERALL_WEIGHT * np.log1p(_places(fitness, everyone))
         state.update(genomes=genomes, handicap=np.log1p(_places(fitness, niche)) + overall)
-
-        level = np.sort(fitness)[-1 - len(fitness) // 10]
-        record = state.get("record", np.array(-np.inf))
-        if level > record * (1 + PROGRESS * np.sign(record)):
-            state.update(record=level, stagnant=np.array(0))
-        else:
-            state["stagnant"] = state.get("stagnant", np.array(0)) + 1
-        if 0 < self.patience <= state["stagnant"]:
-            state.clear()
+        restart_if_stalled(state, fitness, self.patience)
 
 
 def _niches(behaviour: Array) -> Array:

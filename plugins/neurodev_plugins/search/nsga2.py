@@ -14,6 +14,7 @@ from neurodev import (
     setting,
 )
 from neurodev_plugins.search.behaviour import behaviour_of, sparseness
+from neurodev_plugins.search.stagnation import restart_if_stalled
 
 
 class Nsga2(Search):
@@ -33,6 +34,7 @@ class Nsga2(Search):
         "Generations after which a parent whose fitness is noisy is evaluated again; 0 for never.",
         ge=0,
     )
+    patience: int = setting(40, "Generations without progress before a restart; 0 for never.", ge=0)
 
     def ask(self, state: SearchState, space: GenomeSpace, rng: Generator) -> Genomes:
         if not state:
@@ -57,6 +59,7 @@ class Nsga2(Search):
         )
         state.update({name: values[survivors] for name, values in pool.items()})
         state["age"] += 1
+        restart_if_stalled(state, state["fitness"], self.patience)
 
     def _doubted(self, state: SearchState) -> Array:
         return np.asarray(state["noisy"] & (state["age"] >= self.recheck) & (self.recheck > 0))

@@ -78,7 +78,7 @@ class Moment(NamedTuple):
     """What a structural rule knows of the step that has just ended."""
 
     step: Real  # counted from 0
-    reward: Real
+    reward: Real  # with that of the step before, if the task had paused the rules then
     trial_over: Mask
     outputs: Sequence[Real]  # this rule's extra outputs
     genes: Any  # by name; in `trigger` only those of network scope, in `edit` arrays too

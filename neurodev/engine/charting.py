@@ -65,6 +65,8 @@ def draw_chart(model: Model, shape: TaskShape, tile: int, siblings: int) -> Char
         "state": len(shape.masks),
         "reward": 1,
         "total_reward": 1,
+        "unheard": 1,
+        "heard": 1,
         "outputs": layout.outputs,
         "score": len(flatten(shape.score)),
         "trace": len(model.extra_outputs) + shape.traced,

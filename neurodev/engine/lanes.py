@@ -51,6 +51,8 @@ class Rows(NamedTuple):
     state: int
     reward: int
     total_reward: int
+    unheard: int  # the last step's reward, if rules were paused then
+    heard: int  # the reward that structural rules are told of
     outputs: int
     score: int
     trace: int

@@ -177,7 +177,7 @@ def _edit(chart: Chart, machine: Machine, lanes: Lanes, lane: int, tally: Array)
     book, signals, draws = chart.book, machine.signals, machine.draws
     events, step = lanes.words[EVENTS, lane], lanes.words[STEP, lane] - 1
     signals[0] = step
-    signals[1] = lanes.reals[chart.rows.reward, lane]
+    signals[1] = lanes.reals[chart.rows.heard, lane]
     signals[2] = events & TRIAL_OVER
     for o in range(lanes.outputs.shape[1]):
         signals[SIGNALS + o] = lanes.reals[chart.rows.outputs + o, lane]

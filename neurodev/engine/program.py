@@ -78,7 +78,7 @@ class Program:
         case = tuple(self.reals.get(self.at.case + i) for i in range(self.shape.case_size))
         first = self.task.start(case, self._random("start", 0))
         self._keep(where(newborn, flatten(first), flatten(self._state())))
-        for row in (self.at.reward, self.at.total_reward):
+        for row in (self.at.reward, self.at.total_reward, self.at.unheard):
             self.reals.set(row, where(newborn, 0.0, self.reals.get(row)))
 
     def _step(self, step: Value) -> dict[int, Value]:
@@ -109,6 +109,9 @@ class Program:
         self._keep(flatten(result.state))
         reals.set(at.reward, result.reward)
         reals.set(at.total_reward, reals.get(at.total_reward) + result.reward)
+        if self.model.structural:
+            reals.set(at.heard, reals.get(at.unheard) + result.reward)
+            reals.set(at.unheard, where(may_learn, 0.0, result.reward))
         if result.reset_activity is not False:
             with tape.when(tape.mask(result.reset_activity).any()):
                 self.network.silence(tape.mask(result.reset_activity))
@@ -136,7 +139,7 @@ class Program:
                 self.reals.set(self.at.outputs + index, outputs[index])
             now = Moment(
                 step=self.tape.real(step),
-                reward=self.tape.real(result.reward),
+                reward=self.reals.get(self.at.heard),
                 trial_over=self.tape.mask(result.trial_over),
                 outputs=tuple(outputs[index] for index in self.model.outputs_of(rule)),
                 genes=self.network.named(rule, rule.genes()),

@@ -88,14 +88,15 @@ def _on_interaction(study: StudyResult, test: Comparison) -> str:
 
 
 def _cautions(group: list[ConditionResult], winners: set[str]) -> Iterator[str]:
-    has_sham = any(SHAM in each.name for each in group)
+    idle = [c.name for c in group if c.used_plasticity is not None and c.used_plasticity < 0.5]
+    if leaders := [_quoted(name) for name in idle if name in winners]:
+        has_sham = any(SHAM in each.name for each in group)
+        hint = "" if has_sham else f" A {SHAM}RULE condition shows what a rule's genes alone do."
+        yield (
+            f"Most champions of {_listed(leaders)} never changed, so a lead there may not be due "
+            f"to plasticity.{hint}"
+        )
     for each in group:
-        if each.name in winners and each.used_plasticity is not None and each.used_plasticity < 0.5:
-            hint = "" if has_sham else f" A {SHAM}RULE condition shows what its genes alone do."
-            yield (
-                f"Most champions of '{each.name}' never changed, so its lead may not be due to "
-                f"plasticity.{hint}"
-            )
         if each.below_naive:
             yield (
                 f"The control '{each.name}' stays below the task's naive score, so a lead over it "

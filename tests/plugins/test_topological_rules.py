@@ -4,7 +4,7 @@ import pytest
 from neurodev import Activation, Blueprint, Layer, Layout, Step
 from neurodev_example_rules.connect_correlated import ConnectCorrelated
 from neurodev_example_rules.swap_weakest import SwapWeakest
-from support import Waves, builtin, engine_for, static_networks, wave
+from support import Waves, builtin, engine_for, hand_wired, static_networks, wave
 
 LAYOUT = Layout(4, 1, (Layer(1, 4, range(4)),), (Activation("x", lambda x: x),))
 INPUTS = [1.0, 0.5, 0.1, 0.9]
@@ -78,3 +78,14 @@ def test_connect_correlated_picks_the_most_correlated_unconnected_source():
     assert lives.trace["action0"][9:11] == pytest.approx(
         [wave(9, 0), wave(10, 0) + 0.5 * wave(10, 0.2)]
     )
+
+
+def test_prune_grow_hears_a_punishment_that_came_while_rules_were_paused():
+    """In the Skinner box every reward comes in a step in which no rule acts."""
+    task = builtin("skinner-box").replace(rounds=10)
+    cut_all, never = [0.5, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 1.0]  # thresholds of 0 and -1.25
+    edits = [
+        hand_wired(task, builtin("prune-grow"), [0.5] * 40, genes).edits(0).live["switch"]
+        for genes in (cut_all, never)
+    ]
+    assert edits[0] > 0 == edits[1]

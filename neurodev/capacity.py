@@ -11,13 +11,14 @@ from neurodev.streams import generator
 _NUMBER = 8  # bytes
 _GENOME_COPIES = 4  # the search's, the checkpoint's, the children and a temporary
 _LIFETIME_NUMBERS = 32  # of its results
-_LANES = 24  # of all the widths that a large network gets
+_LANES = 24  # of all the widths together, for a large network that cannot be tiled
 _MODEST_BYTES = 2**28  # any machine that runs numba has this
 
 
 def refuse_oversize(experiment: Experiment, threads: int = 1, processes: int = 1) -> None:
     """Each process holds a generation, and each of its threads a set of lanes."""
     genomes, layout = experiment.search.generation_size(), experiment.space.layout
+    threads = min(threads, genomes * len(experiment.cases))
     needed = processes * (genomes * _genome_bytes(experiment) + threads * _lane_bytes(experiment))
     if needed > _MODEST_BYTES and needed > (memory := memory_bytes()):
         raise InputError(
@@ -48,4 +49,5 @@ def _lane_bytes(experiment: Experiment) -> int:
         if item.scope == "synapse":
             numbers += layout.synapses + rows * (rule in model.synaptic)
         numbers += layout.neurons**2 * (item.scope == "pair")
-    return _LANES * (_NUMBER * numbers + SYNAPSE.itemsize * layout.synapses)
+    lanes = 1 if model.tileable else _LANES
+    return lanes * (_NUMBER * numbers + SYNAPSE.itemsize * layout.synapses)

@@ -80,6 +80,15 @@ class Model:
         """Whether all networks have the same synapses for their whole lives."""
         return self.layout.fixed_sources is not None and not self.structural
 
+    @property
+    def tileable(self) -> bool:
+        """Whether one lifetime's neurons can share a vector.
+
+        A sum over the network must keep its order, and a teacher addresses single neurons.
+        """
+        global_sum = any(each.scope == "network" for each in self.needs.reductions)
+        return self.shared_wiring and not (self.needs.teaching or global_sum)
+
     def outputs_of(self, rule: Rule) -> range:
         """Which of the network's outputs are the rule's own."""
         earlier = self.rules[: self.rules.index(rule)]

@@ -104,11 +104,7 @@ def _choose_vectors(model: Model) -> tuple[list[int], int]:
     register = register_bytes() // itemsize
     kept = [item for rule, item in declared(model) if rule in model.synaptic]
     footprint = model.layout.synapses * itemsize * (1 + sum(i.scope == "synapse" for i in kept))
-    # A sum over the network must keep its order, and a teacher addresses single neurons.
-    tileable = model.shared_wiring and not (
-        model.needs.teaching or any(each.scope == "network" for each in model.needs.reductions)
-    )
-    if tileable and footprint * register > _CACHE_BYTES:
+    if model.tileable and footprint * register > _CACHE_BYTES:
         return [1], _TILE_BYTES // itemsize
     # With fewer than AVX-512's registers, four of lanes spill; only long plain sums make up for it.
     pays = register_bytes() == 64 or (model.shared_wiring and model.layout.synapses > _FEW_SYNAPSES)

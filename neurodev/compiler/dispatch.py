@@ -83,8 +83,7 @@ class Dispatcher:
         def serve(rows: Any) -> None:
             (lanes,) = rows[0].nonzero()
             if len(lanes):
-                table = rows.T
-                table[lanes, -results:] = method(table[lanes, 1:-results])
+                rows[-results:].T[lanes] = method(rows[1:-results].take(lanes, axis=1).T)
 
         self.paths[method.__self__.name, method.__name__] = INTERPRETED
         self._link(serve, 1 + len(arguments) + results)

@@ -10,6 +10,7 @@ from neurodev.blame import blamed
 from neurodev.compiler.jit import compile_tape, register_bytes
 from neurodev.compiler.paths import Paths
 from neurodev.contracts.probing import probe
+from neurodev.contracts.python_task import PythonTask
 from neurodev.engine.charting import declared, draw_chart
 from neurodev.engine.editors import make_editor
 from neurodev.engine.lanes import SIGNALS, Lanes, allocate
@@ -21,6 +22,7 @@ from neurodev.network import Array
 _CACHE_BYTES = 512 * 1024  # what the lanes may fill of a core's second-level cache
 _ROOMY_BYTES = 128 * 1024  # past this, four registers of lanes wait on memory and gain nothing
 _TILE_BYTES = 128  # enough sums side by side to hide their latency
+_LIGHT_SYNAPSES = 1000  # up to this, an idle lane costs far less than a call of Python
 _FEWEST_LANES, _FEW_SYNAPSES = 4, 64
 
 
@@ -100,6 +102,8 @@ def _choose_vectors(model: Model) -> tuple[list[int], int]:
 
     Several registers side by side hide each other's latency.
     """
+    if isinstance(model.task, PythonTask) and model.layout.synapses <= _LIGHT_SYNAPSES:
+        return [64, 16], 1  # each step calls Python once, however many lanes there are
     itemsize = np.dtype(model.settings.precision).itemsize
     register = register_bytes() // itemsize
     kept = [item for rule, item in declared(model) if rule in model.synaptic]

@@ -12,7 +12,7 @@ import gymnasium
 import neurodev
 from neurodev_tasks.gym.environments import kind_of
 
-BUDGETS = {"CartPole-v1": 1500, "Acrobot-v1": 100, "Pendulum-v1": 200}
+BUDGETS = {"CartPole-v1": 300, "Acrobot-v1": 40, "Pendulum-v1": 100}
 
 
 class Recorder(gymnasium.Wrapper):

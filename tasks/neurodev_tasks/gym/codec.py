@@ -16,7 +16,7 @@ def inputs_of(space: Any, observations: Any) -> Any:
     if kind == "discrete":
         return np.equal.outer(np.subtract(observations, about[0]), np.arange(about[1])) * 1.0
     if kind == "box":
-        return (np.array(observations, float).reshape(len(observations), -1) - about[2]) / about[3]
+        return (np.array(observations).reshape(len(observations), -1) - about[2]) / about[3]
     parts = zip(about[0], zip(*observations, strict=True), strict=True)
     return np.concatenate([inputs_of(*part) for part in parts], axis=1)
 
@@ -25,7 +25,7 @@ def actions_of(space: Any, outputs: Any) -> Any:
     """An action for each row of network outputs. The highest output picks a discrete one."""
     kind, *about = space
     if kind == "discrete":
-        return (outputs.argmax(axis=1) + about[0]).tolist()
+        return [about[0] + best for best in outputs.argmax(axis=1).tolist()]
     if kind == "box":
         shape, dtype, centres, radii, low, high = about
         values = np.minimum(np.maximum(outputs * radii + centres, low), high)

@@ -74,7 +74,14 @@ def _described(name: str, space: Any) -> Any:
         each.astype(float).ravel().clip(-_UNBOUNDED, _UNBOUNDED) for each in (space.low, space.high)
     )
     bounded = (low > -_UNBOUNDED) & (high < _UNBOUNDED) & (low < high)
-    centres, radii = np.where(
-        bounded, [(low + high) / 2, (high - low) / 2], [[0.0], [1.0]]
-    ).tolist()
-    return "box", space.shape, str(space.dtype), centres, radii, low.tolist(), high.tolist()
+    centres, radii = np.where(bounded, [(low + high) / 2, (high - low) / 2], [[0.0], [1.0]])
+    return "box", space.shape, str(space.dtype), centres, radii, low, high
+
+
+def source_of(space: Any) -> str:
+    """A described space as Python source, at full precision."""
+    if isinstance(space, np.ndarray):
+        return f"np.array({space.tolist()})"
+    if isinstance(space, tuple | list):
+        return f"({''.join(f'{source_of(each)}, ' for each in space)})"
+    return repr(space)

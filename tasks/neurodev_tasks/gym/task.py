@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from neurodev import Array, Interface, PythonTask, setting
 from neurodev_tasks.gym import codec
-from neurodev_tasks.gym.environments import Kind, kind_of, make
+from neurodev_tasks.gym.environments import Kind, kind_of, make, source_of
 
 USUAL_STEPS = 1000  # of an episode, if the environment sets no limit
 
@@ -88,9 +88,9 @@ class Gym(PythonTask):
         return f"""{inspect.getsource(codec)}
 
 def encode(observation):
-    return inputs_of({kind.observations}, [observation])[0]
+    return inputs_of({source_of(kind.observations)}, [observation])[0]
 
 
 def decode(outputs):
-    return actions_of({kind.actions}, np.array([outputs]))[0]
+    return actions_of({source_of(kind.actions)}, np.array([outputs]))[0]
 """

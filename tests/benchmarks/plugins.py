@@ -13,12 +13,13 @@ from neurodev.config import merge
 from neurodev.evaluation import Evaluator, Request
 from neurodev.experiment import resolve
 from neurodev.registry import registry
+from neurodev_example_rules.oja import Oja
 
 CONFIG = {
     "encoding": {"name": "dense", "hidden": [16]},
     "task": {"name": "double-pole", "steps": 1000, "angle_limit": 1e12, "track_limit": 1e12},
 }
-OJA, HEBBIAN = (registry().find(name).component for name in ("oja", "hebbian"))
+OJA, HEBBIAN = Oja(), registry().find("hebbian").component
 
 
 class BuiltInOja(type(HEBBIAN)):

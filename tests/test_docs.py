@@ -42,3 +42,9 @@ def test_the_manuals_toml_is_valid(page):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
     (block,) = re.findall(r"```toml\n(.*?)```", text, re.DOTALL)
     assert draw_up(Design([tomllib.loads(block), {}, {}], ()))[0].conditions
+
+
+def test_one_task_of_a_study_file_can_be_run_alone():
+    study = read_config(ROOT / "examples/papers/gomez2008.toml")
+    plan, _ = draw_up(Design([study, {}, {"task": ["two poles"]}], ()))
+    assert {task: len(group) for task, group in plan.by_task().items()} == {"two poles": 7}

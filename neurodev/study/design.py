@@ -93,8 +93,8 @@ class Design:
                 if first is not cell and first.resolve() != cell.resolve():
                     raise InputError(f"Two conditions are called '{cell.name}'. Rename one.")
         for label in {label for each in self._conditions for label in each.only}:
-            if label not in (labels := [each.label for each in tasks]):
-                raise unknown("task in `only`", label, labels)
+            if label not in (labels := [each.label for each in (*tasks, *self._tasks)]):
+                raise unknown("task in `only`", label, set(labels))
         return list(cells.values())
 
     def candidates(self, cell: Cell) -> Iterator[tuple[str, Cell]]:

@@ -30,7 +30,7 @@ def verdict_on(study: StudyResult, task: str) -> Iterator[str]:
     yield from (_on_interaction(study, test) for test in tests if test.kind == "interaction")
 
     if shares := [
-        f"'{c.name}' {c.used_plasticity:.0%}" for c in group if c.used_plasticity is not None
+        f"'{c.name}' {100 * c.used_plasticity:.3g}%" for c in group if c.used_plasticity is not None
     ]:
         yield f"Champions that used their plasticity: {', '.join(shares)}."
     yield from _cautions(

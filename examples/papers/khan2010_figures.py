@@ -41,7 +41,9 @@ for axes, task in zip(panels[:, 0], ("one pole", "two poles"), strict=True):
     for column in ("x", "theta1", "theta2")[: 2 + (task == "two poles")]:
         axes.plot(rows["step"], rows[column], label=column)
     axes.set(title=f"Figure 6: {task}", xlabel="step", ylabel="metres or radians")
-    axes.legend(ncols=3, loc="lower right")
+    axes.set_xticks([0, 50_000, 100_000])
+    axes.margins(y=0.25)
+    axes.legend(ncols=3, loc="upper center", columnspacing=0.8, handlelength=1)
 
 for (_, outputs, kinds), name in zip(panels, (DEV1, DEV2), strict=True):
     champions = solved["two poles", name]
@@ -60,9 +62,9 @@ for (_, outputs, kinds), name in zip(panels, (DEV1, DEV2), strict=True):
         }
         for part in ("live", "silent")
     )
-    kinds.bar(list(live), list(live.values()), label="live")
-    kinds.bar(list(live), list(silent.values()), bottom=list(live.values()), label="silent")
-    kinds.set(title=f"Figure 8: {name[-4:]}", ylabel="median edits in a lifetime")
+    kinds.barh(list(live), list(live.values()), label="live")
+    kinds.barh(list(live), list(silent.values()), left=list(live.values()), label="silent")
+    kinds.set(title=f"Figure 8: {name[-4:]}", xlabel="median edits of those that edit")
     kinds.legend()
 
     steps = [np.flatnonzero((each > 0.5) == (name == DEV1)) for each in fired]

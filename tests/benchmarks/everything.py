@@ -13,7 +13,9 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from multiprocessing import get_context
 from pathlib import Path
 
 import measuring
@@ -134,7 +136,9 @@ def time_commands(large):
     """On a T-maze run and a study of it. Ten times means the lifetime, and the study's runs."""
     maze = ["--encoding", "direct", "--plasticity", "modulated", "--task", "t-maze"]
     maze += ["--seed", SEED, "--budget", 1200]
-    with tempfile.TemporaryDirectory() as folder:
+    # A child's peak memory starts at its parent's, so a small process starts the commands.
+    launcher = ProcessPoolExecutor(1, get_context("spawn"))
+    with launcher, tempfile.TemporaryDirectory() as folder:
         run, study, film = (Path(folder, name) for name in ("run", "study", "film.gif"))
         measuring.neurodev("run", *maze, "--set", f"task.trials={100 * 10**large}", "--out", run)
         measuring.neurodev("compare", *maze, "--runs", 3 * 10**large, "--out", study)
@@ -153,7 +157,8 @@ def time_commands(large):
         for name, (arguments, function) in list(commands.items())[2 * large :]:
             if function and name != "resume":
                 function()  # compiles and imports
-            cli = measuring.neurodev(*name.removesuffix(" STUDY").split(), *arguments)
+            words = name.removesuffix(" STUDY").split()
+            cli = launcher.submit(measuring.neurodev, *words, *arguments).result()
             began = time.perf_counter()
             (function or dict)()
             yield (

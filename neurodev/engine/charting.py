@@ -14,9 +14,7 @@ from neurodev.errors import PluginError
 from neurodev.network import Array
 from neurodev.streams import key_of
 
-_ROW_PADDING = (
-    16  # large regions start on a multiple of this, so one lane's rows make aligned vectors
-)
+_ROW_PADDING = 16  # large regions start on a multiple, so one lane's rows make aligned vectors
 
 
 def declared(model: Model) -> Iterator[tuple[Rule, Gene | Trace]]:

@@ -6,7 +6,7 @@ python tests/benchmarks/scaling.py
 from measuring import evolve
 
 MINUTE = "compare --encoding direct --task t-maze --plasticity none --plasticity modulated"
-MINUTE += " --runs 8 --budget 20000 --keep-going --no-report"
+MINUTE += " --runs 16 --budget 20000 --keep-going --no-report"
 MANY = "compare --encoding pcgpann --task double-pole --no-report --runs"
 
 if __name__ == "__main__":

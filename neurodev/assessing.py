@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
@@ -12,8 +13,9 @@ from neurodev.contracts.component import Component
 from neurodev.errors import InputError
 from neurodev.machine import count_workers
 from neurodev.results import Assessed, Assessment
+from neurodev.study.amending import ObjectsOf
 from neurodev.study.analysis import analyse
-from neurodev.study.evidence import ObjectsOf, conclusions, stables
+from neurodev.study.evidence import conclusions, stables
 from neurodev.study.folder import StudyFolder, is_study
 from neurodev.study.results import StudyResult
 
@@ -31,6 +33,10 @@ def assess(folder: str | Path, *, components: Sequence[Component] = ()) -> Asses
 
 
 def assess_run(champion: SavedChampion) -> Assessment:
+    return replace(_measured(champion), changed_components=champion.changed_components)
+
+
+def _measured(champion: SavedChampion) -> Assessment:
     task, result = champion.experiment.task, champion.folder.load_result()
     found = measure(champion)
     values = {each.name: each.value for each in found if math.isfinite(each.value)}
@@ -44,7 +50,7 @@ def assess_run(champion: SavedChampion) -> Assessment:
         descriptions={each.name: each.description for each in found},
         remarks=remarks,
         runs=[Assessed("", task.name, champion.experiment.run.seed, values)],
-        changed_components=champion.changed_components,
+        changed_components=[],
     )
 
 
@@ -58,7 +64,7 @@ def assess_study(study: StudyFolder, result: StudyResult, objects_of: ObjectsOf)
         whole.changed_components.extend(set(stable.changed) - set(whole.changed_components))
         for run in stable.runs:
             champion = stable.champion(run)
-            one = assess_run(champion)
+            one = _measured(champion)
             own.append(one.measures)
             whole.descriptions.update(one.descriptions)
             whole.runs.append(Assessed(condition.name, condition.task, run.seed, one.measures))

@@ -1,10 +1,12 @@
 """Turning a failure inside a plugin into a short message that says where it happened."""
 
+import inspect
 import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from neurodev.compiler.fingerprint import is_library
 from neurodev.compiler.tape import NotTraceable
@@ -17,15 +19,26 @@ def explain(error: BaseException) -> str:
     """The error in a line, with the deepest place in it that is not a library's."""
     lines = [line.strip() for line in re.sub(r"\x1b\[\d*m", "", str(error)).splitlines()]
     message = next((line for line in lines if line and "nopython mode pipeline" not in line), "")
+    kind = "" if isinstance(error, NotTraceable) else f"{type(error).__name__}: "
+    return f"{kind}{message}{place_of_error(error)}"
+
+
+def place_of_error(error: BaseException) -> str:
+    """Such as " (FILE, line 3)"; empty if it happened wholly in libraries."""
+    if places := re.findall(r'^File "(.*)", line (\d+):$', str(error), re.MULTILINE):  # numba's
+        return f" ({Path(places[0][0]).resolve()}, line {places[0][1]})"
     place = ""
     for frame, line in traceback.walk_tb(error.__traceback__):
         module = frame.f_globals.get("__name__", "")
         if not is_library(module) and not module.startswith(_PLUMBING):
             place = f" (in {module.partition('.')[0]}: {frame.f_code.co_filename}, line {line})"
-    if places := re.findall(r'^File "(.*)", line (\d+):$', str(error), re.MULTILINE):  # numba's
-        place = f" ({Path(places[0][0]).resolve()}, line {places[0][1]})"
-    kind = "" if isinstance(error, NotTraceable) else f"{type(error).__name__}: "
-    return f"{kind}{message}{place}"
+    return place
+
+
+def place_of_function(function: Any) -> str:
+    """Where a function or method is defined, as "FILE, line 3"."""
+    code = inspect.unwrap(function).__code__
+    return f"{code.co_filename}, line {code.co_firstlineno}"
 
 
 @contextmanager

@@ -20,7 +20,7 @@ def refuse_oversize(experiment: Experiment, threads: int = 1, processes: int = 1
     genomes, layout = experiment.search.generation_size(), experiment.space.layout
     threads = min(threads, genomes * len(experiment.cases))
     needed = processes * (genomes * _genome_bytes(experiment) + threads * _lane_bytes(experiment))
-    if needed > _MODEST_BYTES and needed > (memory := memory_bytes()):
+    if needed > _MODEST_BYTES and needed > (memory := memory_bytes(processes)):
         raise InputError(
             f"{genomes:,} genomes in a generation, of networks with {layout.neurons:,} neurons and "
             f"{layout.synapses:,} synapses, need about {needed / 1e9:,.1f} GB on "

@@ -4,13 +4,13 @@ import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from neurodev.config import merge
 from neurodev.contracts.assessment import Life
 from neurodev.contracts.component import Component
 from neurodev.contracts.task import Exam, Task
 from neurodev.engine.results import Lifetimes
 from neurodev.evaluation import Evaluator, Request
-from neurodev.experiment import resolve
+from neurodev.evolution import evaluation_of, repeats_its_record
+from neurodev.experiment import resolve_saved
 from neurodev.machine import count_workers
 from neurodev.network import Array
 from neurodev.provenance import changed_components
@@ -25,18 +25,34 @@ class SavedChampion:
         """`evaluator` may be that of another run of the same condition."""
         self.folder, self.evaluator = folder, evaluator
         self.experiment = evaluator.experiment.with_seed(folder.manifest.settings["seed"])
-        saved = folder.load_champion()
-        self.genomes, self.record = saved.genome[None], saved.record
+        self.champion = folder.load_champion()
+        self.genomes, self.record = self.champion.genome[None], self.champion.record
 
     @classmethod
     def open(cls, path: Path, components: Sequence[Component] = ()) -> "SavedChampion":
         folder = RunFolder.open(path)
-        experiment = resolve(merge(folder.manifest.settings), components)
+        experiment = resolve_saved(folder.manifest.settings, components)
         return cls(folder, Evaluator(experiment, count_workers(None)))
 
-    @property
+    @functools.cached_property
+    def repeatable(self) -> bool:
+        result = self.folder.load_result()
+        return result is None or result.repeatable
+
+    @functools.cached_property
     def changed_components(self) -> list[str]:
-        return changed_components(self.folder.manifest, self.experiment)
+        """Those whose digests differ. If none does and yet it behaves differently, the suspects."""
+        changed = changed_components(self.folder.manifest, self.experiment)
+        return changed or (self.suspects() if self.behaves_differently else [])
+
+    def suspects(self) -> list[str]:
+        """The components whose recordings cannot show a change; failing those, neurodev."""
+        unseen = [
+            name for (name, _), path in self.evaluator.paths().items() if path.kind != "lanes"
+        ]
+        if not self.folder.manifest.kernel:  # 0.1 stored no recordings
+            unseen = [each.name for each in (self.experiment.task, *self.experiment.rules)]
+        return list(dict.fromkeys(unseen)) or [self.experiment.encoding.name, "neurodev"]
 
     @functools.cached_property
     def held_out(self) -> Exam:
@@ -44,18 +60,23 @@ class SavedChampion:
 
     @property
     def evaluation(self) -> Request:
-        """The one that made it champion."""
-        record = self.record
-        return Request.training(self.experiment, self.genomes, record.generation, record.individual)
+        return evaluation_of(self.champion, self.experiment)
 
+    @functools.cached_property
+    def evaluated_again(self) -> Lifetimes:
+        return self.evaluator.live(self.evaluation)
+
+    @functools.cached_property
     def relives(self) -> bool:
         """Whether today's code repeats the recorded evaluation, to the bit."""
         try:
-            lives = self.evaluator.live(self.evaluation)
+            return repeats_its_record(self.champion, self.evaluated_again)
         except Exception:  # a changed encoding may not even take the genome
             return False
-        found = lives.measure("fitness")[0], lives.edits(0), lives.weight_change[0].mean()
-        return found == (self.record.fitness, self.record.edits, self.record.weight_change)
+
+    @property
+    def behaves_differently(self) -> bool:
+        return self.repeatable and not self.relives
 
     def freezing(self, step: int) -> dict[str, int]:
         return {rule.name: step for rule in self.experiment.rules}

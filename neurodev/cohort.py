@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import Generic, TypeVar
 
+from neurodev.contracts.python_task import closing_worlds
 from neurodev.engine.engine import Engine
 from neurodev.engine.mixer import Mixer
 from neurodev.engine.results import Lifetimes
@@ -17,7 +18,7 @@ _ENOUGH_LIFETIMES = 256  # to keep the lanes full
 
 class Cohort(Generic[T]):
     def __init__(self, evaluator: Evaluator) -> None:
-        self._evaluator = evaluator
+        self.evaluator = evaluator
         self._mixers: dict[Engine, Mixer[Process[T]]] = {}
         self._active: set[Process[T]] = set()
         self._results: list[T] = []
@@ -33,18 +34,22 @@ class Cohort(Generic[T]):
     def run(self, processes: Iterable[Process[T]]) -> list[T]:
         """Their results, in the order that they end. After an error the others are closed."""
         waiting = iter(processes)
-        try:
-            self._admit(waiting)
-            while self._active:
-                for mixer in [mixer for mixer in self._mixers.values() if mixer.lifetimes]:
-                    for process, lifetimes in mixer.advance():
-                        self._resume(process, lifetimes)
+        with self.evaluator.naming_the_encoding(), closing_worlds():
+            try:
                 self._admit(waiting)
-            return self._results
-        finally:
-            with ExitStack() as closing:
-                for process in self._active:
-                    closing.callback(process.close)
+                while self._active:
+                    self._advance()
+                    self._admit(waiting)
+                return self._results
+            finally:
+                with ExitStack() as closing:
+                    for process in self._active:
+                        closing.callback(process.close)
+
+    def _advance(self) -> None:
+        for mixer in [mixer for mixer in self._mixers.values() if mixer.lifetimes]:
+            for process, lifetimes in mixer.advance():
+                self._resume(process, lifetimes)
 
     def _admit(self, waiting: Iterator[Process[T]]) -> None:
         while len(self._active) < _MOST_RUNS:
@@ -63,7 +68,7 @@ class Cohort(Generic[T]):
             self._active.remove(process)
             self._results.append(end.value)
             return
-        evaluator = self._evaluator
+        evaluator = self.evaluator
         engine = evaluator.engine(request)
         if engine not in self._mixers:
             self._mixers[engine] = Mixer(

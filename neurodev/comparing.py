@@ -1,7 +1,9 @@
 """`compare`, and resuming a study."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+import itertools
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,15 +14,17 @@ from neurodev.contracts.encoding import Encoding
 from neurodev.contracts.search import Search
 from neurodev.contracts.task import Task
 from neurodev.errors import InputError
+from neurodev.experiment import configure
 from neurodev.files import LOCK, locked, make_folder
 from neurodev.machine import count_workers
 from neurodev.naming import Plasticity, folder_name
 from neurodev.storage import is_free
+from neurodev.study.amending import amend, refuse_changed_behaviour
 from neurodev.study.conducting import Conductor, Shard, StudyListener
 from neurodev.study.crews import Crew, hire
-from neurodev.study.design import Design
+from neurodev.study.design import Design, StudySettings
 from neurodev.study.folder import StudyFolder, is_study
-from neurodev.study.plan import Plan, draw_up, extend
+from neurodev.study.plan import Plan, draw_up
 from neurodev.study.results import StudyResult
 
 _PLANNING_SECONDS = 60.0  # that a shard waits while others read or write the plan
@@ -69,7 +73,10 @@ def compare(
     ]
     design = Design([*files, settings or {}, given], components)
     plan, objects = draw_up(design, 0 if scheduler else count_workers(workers))
-    path = Path(out or _usual_folder(study, plan))
+    file = next((Path(each) for each in (study, config) if isinstance(each, str | Path)), None)
+    path = Path(out) if out else _usual_folder(_usual_name(study, plan), file, plan)
+    if file:
+        plan = replace(plan, source=os.path.relpath(file.resolve(), path.resolve()))
     if "runs" not in design.given and is_study(path):
         plan = replace(plan, runs=StudyFolder.open(path).plan.runs)
     conductor = Conductor(Shard.parse(shard), objects, components, listener)
@@ -79,15 +86,32 @@ def compare(
 def resume_study(
     path: Path,
     budget: int | None,
+    runs: int | None,
     workers: int | None,
     rerun: str | Sequence[str],
     components: Sequence[Component],
     listener: StudyListener | None,
 ) -> StudyResult:
     plan = StudyFolder.open(path).plan
-    plan = replace(plan, conditions=[each.as_now(components, budget) for each in plan.conditions])
+    if budget is not None:
+        _refuse_one_budget_for_all(plan)
+    plan = replace(
+        plan,
+        conditions=[each.as_now(components, budget) for each in plan.conditions],
+        runs=plan.runs if runs is None else configure(StudySettings(), "", {"runs": runs}).runs,
+    )
     conductor = Conductor(Shard(), {}, components, listener)
     return _carry_out(plan, path, rerun, conductor, hire(workers, None, path), report=True)
+
+
+def _refuse_one_budget_for_all(plan: Plan) -> None:
+    """If the budget is what names a task, or tells two apart."""
+    digests = [each.manifest.digest for each in plan.conditions]
+    if len(set(digests)) < len(digests) or any("budget=" in task for task in plan.by_task()):
+        raise InputError(
+            "This study compares budgets, so one budget for all would make its labels false. "
+            "Add the new budget to its sweep, and run `compare` again."
+        )
 
 
 def _carry_out(
@@ -102,29 +126,60 @@ def _carry_out(
     with closing(crew):
         if names and shard.count > 1:
             raise InputError("Every shard would start the condition afresh: leave out --shard.")
-        if not is_free(path) and not is_study(path):
+        if is_study(path):  # this takes a while, so other shards are not kept waiting for it
+            study = StudyFolder.open(path)
+            with _about_the_study(path):
+                amendment = amend(study, plan, names, conductor.objects_of)
+                refuse_changed_behaviour(study, amendment, conductor.objects_of)
+        elif not is_free(path) and not is_study(path):
             raise InputError(f"{path} exists, and is neither a study nor empty. Change --out.")
         make_folder(path)
         with locked(path / f".shard-{shard.number}-of-{shard.count}{LOCK}"):
             with locked(path / LOCK, _PLANNING_SECONDS):
-                study = _extended(path, plan, names) if is_study(path) else StudyFolder(path, plan)
-                study.save()
+                study = _saved(path, plan, names, conductor)
             return conductor.conduct(study, crew, report)
 
 
-def _extended(path: Path, plan: Plan, rerun: Sequence[str]) -> StudyFolder:
+def _saved(path: Path, plan: Plan, rerun: Sequence[str], conductor: Conductor) -> StudyFolder:
+    if not is_study(path):
+        study = StudyFolder(path, plan)
+        study.save()
+        return study
     study = StudyFolder.open(path)
-    try:
-        study.plan, retired = extend(study.plan, plan, rerun)
-    except InputError as error:
-        raise InputError(f"{path} holds a study. {error} A new study needs a new --out.") from None
-    for condition in retired:
-        study.set_aside(condition)
+    with _about_the_study(path):
+        amendment = amend(study, plan, rerun, conductor.objects_of)
+    study.change_plan(amendment.plan, amendment.retired)
     return study
 
 
-def _usual_folder(study: object, plan: Plan) -> Path:
+@contextmanager
+def _about_the_study(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path} holds a study. {error} A new study needs a new --out.") from None
+
+
+def _usual_name(study: object, plan: Plan) -> str:
     if isinstance(study, str | Path):
-        return Path("studies", folder_name(Path(study).stem))
+        return folder_name(Path(study).stem)
     encodings = dict.fromkeys(c.manifest.settings["encoding"]["name"] for c in plan.conditions)
-    return Path("studies", folder_name(*encodings, *plan.by_task()))
+    return folder_name(*encodings, *plan.by_task())
+
+
+def _usual_folder(name: str, file: Path | None, plan: Plan) -> Path:
+    """The first of NAME, NAME-2 and so on that does not belong to another study file."""
+    for number in itertools.count(1):
+        path = Path("studies", name if number == 1 else f"{name}-{number}")
+        if not is_study(path) or _is_of(file, plan, path):
+            break
+    return path
+
+
+def _is_of(file: Path | None, plan: Plan, path: Path) -> bool:
+    """If the study's file has moved, or was never recorded, its conditions tell."""
+    stored = StudyFolder.open(path).plan
+    if stored.source and (source := path / stored.source).exists():
+        return file is not None and source.samefile(file)
+    wanted, there = ({(c.task, c.name) for c in each.conditions} for each in (plan, stored))
+    return there <= wanted or (file is None and not stored.source)

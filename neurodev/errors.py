@@ -16,6 +16,14 @@ class PluginError(NeurodevError):
     """A component broke its contract or could not be compiled."""
 
 
+class EndlessLoop(PluginError):
+    """A compiled loop of a component went on for too long."""
+
+
+class IllegalNetwork(PluginError):
+    """An encoding developed a network that its layout does not allow."""
+
+
 def unknown(what: str, name: str, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`, with the nearest one that is."""
     valid = sorted(choices)

@@ -1,10 +1,13 @@
 """Evaluating an experiment's genomes, on its training cases or in an exam."""
 
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from neurodev.blame import place_of_function
+from neurodev.compiler.paths import Paths
 from neurodev.contracts.assessment import Life, Snapshot
 from neurodev.contracts.encoding import Genomes
 from neurodev.contracts.rule import Rule
@@ -13,6 +16,7 @@ from neurodev.engine.batch import Roster
 from neurodev.engine.engine import Engine
 from neurodev.engine.model import Model
 from neurodev.engine.results import Lifetimes
+from neurodev.errors import IllegalNetwork, PluginError
 from neurodev.experiment import Experiment
 from neurodev.network import Array
 from neurodev.streams import key_of, shifted_key
@@ -68,7 +72,18 @@ class Evaluator:
     ) -> Lifetimes:
         networks = self.experiment.space.develop(request.genomes)
         engine = self.engine(request, random_edits=random_edits)
-        return engine.run(networks, request.keys, request.cases, self._freezes(frozen_from))
+        with self.naming_the_encoding():
+            return engine.run(networks, request.keys, request.cases, self._freezes(frozen_from))
+
+    @contextmanager
+    def naming_the_encoding(self) -> Iterator[None]:
+        try:
+            yield
+        except IllegalNetwork as error:
+            name, place = self.experiment.encoding.name, self.experiment.space.develop
+            raise PluginError(
+                f"The encoding '{name}' developed {error} ({place_of_function(place)})."
+            ) from None
 
     def watch(
         self, request: Request, number: int = 0, frozen_from: Mapping[str, int] | None = None
@@ -79,8 +94,8 @@ class Evaluator:
         keys, cases = np.array([shifted_key(request.root, number)]), request.cases[number, None]
 
         def snapshots(steps: Iterable[int]) -> list[Snapshot]:
-            batch = engine.batch(networks, Roster.of([keys], [cases]), frozen)
-            return list(engine.snapshots(batch, steps))
+            roster = Roster.of([keys], [cases], [engine.freezes(frozen)])
+            return engine.snapshots(engine.batch(networks, roster), steps)
 
         lives = engine.run(networks, keys, cases, frozen)
         signals = lives.signals
@@ -97,6 +112,10 @@ class Evaluator:
         engine = Engine(model, request.cases, workers=self._workers, trace=trace)
         self._engines = [*self._engines[-_KEPT_ENGINES:], (kind, engine)]
         return engine
+
+    def paths(self) -> Paths:
+        """The path of each method that has run."""
+        return {key: path for _, engine in self._engines for key, path in engine.paths.items()}
 
     def _freezes(self, frozen_from: Mapping[str, int] | None) -> Mapping[str, int]:
         return {**(frozen_from or {}), **self.shams}

@@ -32,6 +32,7 @@ class Advance(NamedTuple):
 class Evolution:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.goal = experiment, experiment.task.goal(experiment.cases)
+        self.platform = experiment.search.platform()
 
     def stop_reason(self, counts: Counts) -> StopReason | None:
         run = self.experiment.run
@@ -79,6 +80,8 @@ class Evolution:
             confirmations=counts.confirmations + confirmations,
             non_finite=counts.non_finite + counted - len(finite),
             non_finite_streak=0 if len(finite) else counts.non_finite_streak + counted,
+            idle_rules=self._still_idle(counts, lifetimes.acted[:counted]),
+            platforms=tuple(dict.fromkeys(filter(None, [*counts.platforms, self.platform]))),
         )
         changed = lifetimes.changed()[:counted]
         row = Generation(
@@ -93,6 +96,14 @@ class Evolution:
         )
         state = {name: np.asarray(value) for name, value in state.items()}
         return Advance(Progress(after, state, finalists), row, whole)
+
+    def _still_idle(self, before: Counts, acted: Array) -> tuple[str, ...]:
+        names = [rule.name for rule in self.experiment.rules]
+        idle = before.idle_rules if before.generations else set(names) - self.experiment.shams
+        if not idle:
+            return ()
+        bits = int(np.bitwise_or.reduce(acted, axis=None))
+        return tuple(name for i, name in enumerate(names) if name in idle and not bits >> i & 1)
 
     def play_off(self, progress: Progress) -> Process[Progress]:
         """A noisy run's best score is partly luck, so fresh lifetimes pick the champion."""
@@ -180,5 +191,22 @@ def _crown(genomes: Genomes, lifetimes: Lifetimes, generation: int, individual: 
         edits=lifetimes.edits(individual),
         weight_change=float(lifetimes.weight_change[individual].mean()),
         noisy=bool(lifetimes.drew[individual].any()),
+        wiring_change=float(lifetimes.wiring_change[individual].mean()),
     )
     return Champion(genomes[individual].copy(), record)
+
+
+def evaluation_of(champion: Champion, experiment: Experiment) -> Request:
+    """The one that made it champion."""
+    record = champion.record
+    return Request.training(experiment, champion.genome[None], record.generation, record.individual)
+
+
+def repeats_its_record(champion: Champion, again: Lifetimes) -> bool:
+    """Whether `again`, the lifetimes of its evaluation, went as they did at first, to the bit."""
+    then, now = champion.record, _crown(champion.genome[None], again, 0, 0).record
+    if (now.fitness, now.edits) != (then.fitness, then.edits):
+        return False
+    if then.wiring_change is None:  # 0.1 did not count a regrown synapse's change of weight
+        return now.weight_change == then.weight_change or then.edits.live["switch"] > 0
+    return (now.weight_change, now.wiring_change) == (then.weight_change, then.wiring_change)

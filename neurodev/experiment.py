@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 from pydantic import ValidationError
 
-from neurodev.config import Config
+from neurodev.config import Config, merge
 from neurodev.contracts.component import Component, Settings, setting
 from neurodev.contracts.encoding import Encoding, GenomeSpace
 from neurodev.contracts.rule import Rule
@@ -93,14 +93,22 @@ def _wrapped_section(outer: Component, inner: Component, rule_names: Sequence[st
     return normal_name(f"{outer.name}-{inner.name}" if taken else inner.name)
 
 
+def resolve_saved(settings: Config, objects: Sequence[Component] = ()) -> Experiment:
+    """The experiment of a saved run. A setting that was added since has its value from before."""
+    return resolve(merge(settings), objects, saved=True)
+
+
 def resolve(
-    config: Config, objects: Sequence[Component] = (), skipped: set[str] | None = None
+    config: Config,
+    objects: Sequence[Component] = (),
+    skipped: set[str] | None = None,
+    saved: bool = False,
 ) -> Experiment:
     """The experiment that `config` describes. `objects` stand in for components of their name.
 
     Given the set `skipped`, it collects there the keys that no component has, and goes on.
     """
-    resolver = _Resolver(config, objects, skipped)
+    resolver = _Resolver(config, objects, skipped, saved)
     encoding = cast(Encoding, resolver.named("encoding"))
     rules, shams = resolver.rules(config.get("plasticity", encoding.default_plasticity))
     task = cast(Task, resolver.named("task"))
@@ -119,7 +127,7 @@ def configure(base: S, section: str, values: Mapping[str, Any]) -> S:
         keys = [*fields, *["preset"] * bool(base.presets)]
         raise unknown(f"{section} setting".strip(), key, keys)
     try:
-        return base.replace(**values) if values else base
+        changed = base.replace(**values)
     except ValidationError as error:
         problem = error.errors()[0]
         if not problem["loc"]:
@@ -132,15 +140,18 @@ def configure(base: S, section: str, values: Mapping[str, Any]) -> S:
         reason = reason.replace("Input should", "it should").replace("Tuple should", "it should")
         given = getattr(values.get(key), "name", values.get(key))
         raise InputError(f"{prefix}{key} cannot be {given!r}: {reason}.") from None
+    if changed == base and changed.__pydantic_private__:  # they may have been set by hand
+        changed.__pydantic_private__.update(base.__pydantic_private__ or {})
+    return changed
 
 
 class _Resolver:
     """Takes sections out of a config as it uses them, so that any left over can be refused."""
 
     def __init__(
-        self, config: Config, objects: Sequence[Component], skipped: set[str] | None
+        self, config: Config, objects: Sequence[Component], skipped: set[str] | None, saved: bool
     ) -> None:
-        self.skipped = skipped
+        self.skipped, self.saved = skipped, saved
         self.unused = {name: value for name, value in config.items() if name != "plasticity"}
         self.objects = [member for each in objects for member in each.family()]
         self.sections: dict[str, type[Settings]] = {"engine": EngineSettings}
@@ -181,8 +192,12 @@ class _Resolver:
         values = {normal_name(key).replace("-", "_"): value for key, value in table.items()}
         if "name" not in values:
             raise InputError(f"Each table in {section} needs a name.")
-        strict = _Resolver({}, self.objects, None)
-        return strict.configured(self.found(values.pop("name"), kind, values), section, values)
+        strict = _Resolver({}, self.objects, None, self.saved)
+        try:
+            component = self.found(values.pop("name"), kind, values)
+        except InputError as error:
+            raise InputError(f"{section}: {error}") from None
+        return strict.configured(component, section, values)
 
     def skips(self, *keys: str) -> bool:
         if self.skipped is not None:
@@ -241,7 +256,8 @@ class _Resolver:
                 values[key] = [
                     self.member(each, like.kind, f"{section}.{key}") for each in values[key]
                 ]
-        return configure(component, section, values)
+        before = component.values_before() if self.saved else {}
+        return configure(component, section, before | values)
 
     def engine(self, encoding: Encoding, others: list[Component]) -> EngineSettings:
         """The user's values, else a preset's, else the rules' and task's, else the encoding's."""
@@ -256,7 +272,8 @@ class _Resolver:
                         f"{value}. Choose with --set engine.{key}=VALUE."
                     )
         defaults = {**encoding.engine_defaults(), **{key: v for key, (_, v) in wishes.items()}}
-        return configure(EngineSettings(), "engine", defaults | chosen)
+        before = EngineSettings.values_before() if self.saved else {}
+        return configure(EngineSettings(), "engine", defaults | before | chosen)
 
     def top_level(self, task: Task) -> RunSettings:
         offered = self.preset is None or normal_name(str(self.preset)) in self.presets_on_offer

@@ -11,9 +11,8 @@ from neurodev.documents import FORMAT
 from neurodev.errors import InputError, unknown
 from neurodev.exports.controller import controller
 from neurodev.exports.graph import Graph
-from neurodev.files import write_atomically
+from neurodev.outputs import output_path, write_outputs
 from neurodev.results import Export
-from neurodev.storage import output_path
 
 _FORMATS, _MOMENTS = ("json", "dot", "python"), ("birth", "death")
 
@@ -24,19 +23,21 @@ def export(
     *,
     at: str = "death",
     out: str | Path | None = None,
+    force: bool = False,
     components: Sequence[Component] = (),
 ) -> Export:
     """A run's champion as `json`, `dot` or `python`, also written to the file `out` if given.
 
     A plastic champion is frozen `at` the birth or the death of the first lifetime of its
-    evaluation. JSON has both moments, and the rules' genes.
+    evaluation. JSON has both moments, and the rules' genes. Only `force` lets it replace a file
+    that holds something else.
     """
     for what, given, choices in (("format", format, _FORMATS), ("moment", at, _MOMENTS)):
         if given.lower() not in choices:
             raise unknown(what, given, choices)
     format, at, path = format.lower(), at.lower(), None if out is None else output_path(out)
     champion = SavedChampion.open(Path(folder), components)
-    if (changed := champion.changed_components) and not champion.relives():
+    if (changed := champion.changed_components) and not champion.relives:
         raise InputError(
             f"The code of {', '.join(changed)} has changed since the run, and its champion now "
             "behaves differently. Restore the code, or start a new run."
@@ -69,5 +70,5 @@ def export(
             graphs[at].dot(title) if format == "dot" else controller(graphs[at], experiment, title)
         )
     if path:
-        write_atomically(path, text.encode())
+        write_outputs({path: text.encode()}, force)
     return Export(format, text, frozen, path)

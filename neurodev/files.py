@@ -27,7 +27,10 @@ def locked(path: Path, patience: float = 0.0) -> Iterator[None]:
     try:
         lock.acquire()
     except Timeout:
-        raise InputError(f"Another process is running in {path.parent}.") from None
+        raise InputError(
+            f"Another process is running in {path.parent}. If none is, a job that died has left "
+            f"its lock behind: delete {path}, and try again."
+        ) from None
     try:
         yield
     finally:

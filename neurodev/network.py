@@ -4,15 +4,17 @@ Neurons are numbered from the inputs up, layer by layer, and synapse slots neuro
 A neuron reads this update's activity from earlier layers, and the last update's from the rest.
 """
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurodev.errors import InputError
+from neurodev.errors import InputError, PluginError
 from neurodev.math import Real
 
 Array: TypeAlias = NDArray[Any]
@@ -32,7 +34,8 @@ class Layer(NamedTuple):
     """Neurons that update together, each with `slots` synapse slots.
 
     A slot may read any input, or a neuron in `reach`. If `sources` is given, every neuron of
-    the layer is born reading exactly those neurons, in that order, with every slot on.
+    the layer is born reading exactly those neurons, in that order, with every slot on. Each of
+    its ranges lies wholly before the layer, or wholly from the layer's first neuron on.
     """
 
     size: int
@@ -56,6 +59,38 @@ class Layout:
                 f"A network of {self.neurons:,} neurons and {self.synapses:,} synapses is past the "
                 f"limit of {MAX_NEURONS:,} neurons and {MAX_SYNAPSES:,} synapses."
             )
+        if problem := next(self._problems(), None):
+            caller = sys._getframe(2)  # past the generated __init__
+            place = f"{caller.f_code.co_filename}, line {caller.f_lineno}"
+            raise PluginError(f"This Layout is illegal: {problem} ({place}).")
+
+    def _problems(self) -> Iterator[str]:
+        if self.inputs < 0 or self.outputs < 1 or self.synapses < 1 or not self.activations:
+            yield "it needs at least one output, one synapse and one activation function"
+        for number, (start, layer) in enumerate(zip(self.starts, self.layers, strict=True)):
+            for problem in self._problems_of(layer, start):
+                yield f"layer {number} {problem}"
+        fixed = all(layer.sources is not None for layer in self.layers)
+        if fixed and self.outputs > self.neurons - self.inputs:
+            yield "with `sources` the outputs are the last neurons, and there are too few"
+
+    def _problems_of(self, layer: Layer, start: int) -> Iterator[str]:
+        if min(layer.size, layer.slots) < 0:
+            yield "has a negative number of neurons or slots"
+        for neurons in (layer.reach, *(layer.sources or ())):
+            if neurons and not (neurons.step == 1 and neurons.start >= 0):
+                yield f"names {neurons}, which is not a run of neurons"
+            if neurons and neurons.stop > self.neurons:
+                yield f"names {neurons}, and there are only {self.neurons} neurons"
+        if layer.sources is not None and sum(map(len, layer.sources)) != layer.slots:
+            yield f"has {layer.slots} slots for {sum(map(len, layer.sources))} sources"
+        for sources in layer.sources or ():
+            computed = range(max(sources.start, self.inputs), sources.stop)
+            if computed and not (computed[0] in layer.reach and computed[-1] in layer.reach):
+                yield f"has the sources {sources}, beyond its reach"
+            if sources.start < start < sources.stop:
+                parts = range(sources.start, start), range(start, sources.stop)
+                yield f"has sources that span its own first neuron; write them as {parts}"
 
     @cached_property
     def neurons(self) -> int:
@@ -91,8 +126,25 @@ class Layout:
         if any(layer.sources is None for layer in self.layers):
             return None
         return np.concatenate(
-            [np.tile(np.concatenate(layer.sources or ()), layer.size) for layer in self.layers]
+            [
+                np.tile(np.fromiter(chain(*each.sources or ()), int), each.size)
+                for each in self.layers
+            ]
         )
+
+    @cached_property
+    def all_live(self) -> bool:
+        """Whether the sources are fixed, and every neuron reaches an output through them."""
+        if self.fixed_sources is None:
+            return False
+        live, before = np.arange(self.neurons) >= self.neurons - self.outputs, 0
+        while live.sum() > before:
+            before = live.sum()
+            for start, layer in reversed(list(zip(self.starts, self.layers, strict=True))):
+                if live[start : start + layer.size].any():
+                    for sources in layer.sources or ():
+                        live[sources.start : sources.stop] = True
+        return bool(live[self.inputs :].all())
 
     def per_neuron(self, per_layer: list[int]) -> Array:
         """One value a layer, spread over the neurons after the inputs."""

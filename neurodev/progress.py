@@ -17,6 +17,7 @@ class Record:
     edits: Edits
     weight_change: float
     noisy: bool  # whether chance had a part in the fitness
+    wiring_change: float | None = None  # 0.1 did not measure it
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class Counts:
     confirmations: int = 0
     non_finite: int = 0
     non_finite_streak: int = 0  # evaluations since the last generation with a finite fitness
+    idle_rules: tuple[str, ...] = ()  # those that have yet to change a live part of any network
+    platforms: tuple[str, ...] = ()  # where the search has run, if its rounding depends on that
 
 
 @dataclass(frozen=True)

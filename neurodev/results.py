@@ -1,5 +1,6 @@
 """What runs and replays tell their callers, and the plugins that listen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
@@ -8,6 +9,18 @@ if TYPE_CHECKING:
     from neurodev.study.results import StudyResult
 
 StopReason: TypeAlias = Literal["solved", "budget", "non-finite", "interrupted"]
+
+NOT_REPEATABLE = (
+    "The same lifetime gave two results, so the task or a rule has a source of chance, or a "
+    "memory, that the seed does not decide. The scores are samples, and will not replay exactly."
+)
+
+
+def platform_note(platforms: Sequence[str]) -> str:
+    return (
+        f"The search's rounding depends on the CPU and its libraries ({'; '.join(platforms)}). "
+        "On others a seed gives another run, as valid as this one. Champions replay on any."
+    )
 
 
 @dataclass(frozen=True)
@@ -62,6 +75,24 @@ class RunResult:
     seed: int
     seconds: float
     out: Path
+    wiring_change: float | None = None  # synapses that came or went; 0.1 did not measure it
+    idle_rules: tuple[str, ...] = ()  # those that changed no network in the whole run
+    repeatable: bool = True  # false if the same lifetime was seen to give two results
+    platforms: tuple[str, ...] = ()  # the seed repeats only on these; empty if it does on any
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of this result should know."""
+        notes = [
+            f"{rule} never acted: it changed no network in this run. It may need something that "
+            "the task or the encoding does not give, such as a reward or a synapse that is off."
+            for rule in self.idle_rules
+        ]
+        if not self.repeatable:
+            notes.append(NOT_REPEATABLE)
+        if self.platforms:
+            notes.append(platform_note(self.platforms))
+        return notes
 
     def is_final(self, budget: int) -> bool:
         """Whether resuming with this budget would add nothing."""
@@ -77,8 +108,10 @@ class ReplayResult:
     structural_edits: int
     edits: Edits
     weight_change: float  # summed over live weights, from birth to death; mean over lifetimes
+    wiring_change: float  # synapses that came or went between live neurons, likewise
     counters: dict[str, float]
-    changed_components: list[str]  # those whose code is no longer what the run used
+    changed_components: list[str]  # those whose code or data are no longer what the run used
+    repeatable: bool  # as in the run's result
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ def resume(
     folder: str | Path,
     *,
     budget: int | None = None,
+    runs: int | None = None,
     workers: int | None = None,
     rerun: str | Sequence[str] = (),
     components: Sequence[Component] = (),
@@ -23,14 +24,15 @@ def resume(
 ) -> RunResult | StudyResult:
     """Continue a run or a study, to the very result that it would have reached unbroken.
 
-    `budget` is a run's new total. `rerun` names conditions of a study to start afresh.
+    `budget` is a run's new total, and `runs` a study's new number for each condition. Either can be
+    taken back by giving the earlier value. `rerun` names conditions of a study to start afresh.
     `components` are those that are not installed.
     """
     path = Path(folder)
     if (path / STUDY).is_file():
         from neurodev.comparing import resume_study  # a run should not wait for scipy
 
-        return resume_study(path, budget, workers, rerun, components, listener)
-    if rerun:
-        raise InputError(f"--rerun names a condition of a study, and {path} is not a study.")
+        return resume_study(path, budget, runs, workers, rerun, components, listener)
+    if rerun or runs is not None:
+        raise InputError(f"--rerun and --runs are for a study, and {path} is not a study.")
     return resume_run(path, budget, workers, components, listener)

@@ -2,19 +2,29 @@
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
+from neurodev.cohort import Cohort
 from neurodev.evaluation import Process, Request
-from neurodev.evolution import Evolution
+from neurodev.evolution import Evolution, evaluation_of, repeats_its_record
 from neurodev.experiment import Experiment
-from neurodev.progress import Progress
+from neurodev.progress import Champion, Progress
 from neurodev.registry import registry
+from neurodev.repeatability import is_repeatable
 from neurodev.results import Generation, RunResult, RunStart, StopReason
 from neurodev.storage import RunFolder
 
 CHECKPOINT_SECONDS = 2.0
 HELD_OUT = "held out"  # the occasion of that exam
 Listener: TypeAlias = Callable[[RunStart | Generation], None]
+
+
+def held_out_score(champion: Champion, experiment: Experiment) -> Process[float | None]:
+    """None if it is not finite."""
+    exam = experiment.task.held_out(experiment.cases)
+    lifetimes = yield Request.examining(champion.genome[None], exam, experiment.run.seed, HELD_OUT)
+    mark = float(lifetimes.measure(exam.measure)[0])
+    return mark if math.isfinite(mark) else None
 
 
 class Runner:
@@ -26,14 +36,16 @@ class Runner:
         self,
         experiment: Experiment,
         folder: RunFolder,
-        clock: Callable[[], float],
+        cohort: Cohort[Any],
         listener: Listener | None = None,
     ) -> None:
-        self.experiment, self.folder, self.clock = experiment, folder, clock
+        self.repeatable: bool | None = None
+        self.experiment, self.folder, self.clock = experiment, folder, cohort.clock
+        self.evaluator = cohort.evaluator
         self.listener, self.hook = listener or (lambda _: None), registry().manager.hook
         self.exam = experiment.task.held_out(experiment.cases)
         self.whole, seconds = folder.load_checkpoint()
-        self.began = clock() - seconds
+        self.began = self.clock() - seconds
         self.rows: list[Generation] = []
 
     @property
@@ -42,6 +54,7 @@ class Runner:
 
     def evolve(self, pause: Callable[[], bool] = lambda: False) -> Process[RunResult | None]:
         """Gives None if `pause` stops it between two generations.
+
 
         Closed or failing at any point, it leaves a checkpoint of its last whole generation.
         """
@@ -55,6 +68,7 @@ class Runner:
         reason = None
         listened_to = bool(heard.get_hookimpls())
         try:
+            self.repeatable = is_repeatable(self.evaluator, self.experiment.cases)
             while (reason := evolution.stop_reason(progress.counts)) is None:
                 progress, row, whole = yield from evolution.advance(progress)
                 self.rows.append(row)
@@ -73,10 +87,10 @@ class Runner:
         self.folder.append_history(self.rows)
         progress, held_out = (yield from evolution.play_off(progress)), None
         if progress.champion:
-            genome, seed = progress.champion.genome[None], self.experiment.run.seed
-            lifetimes = yield Request.examining(genome, self.exam, seed, HELD_OUT)
-            mark = float(lifetimes.measure(self.exam.measure)[0])
-            held_out = mark if math.isfinite(mark) else None
+            held_out = yield from held_out_score(progress.champion, self.experiment)
+            if self.repeatable:  # so far; a champion goes where random genomes do not
+                again = yield evaluation_of(progress.champion, self.experiment)
+                self.repeatable = repeats_its_record(progress.champion, again)
         result = self._close(progress, reason, held_out)
         self.hook.neurodev_run_finished(result=result)
         return result
@@ -113,6 +127,10 @@ class Runner:
             seed=self.experiment.run.seed,
             seconds=self.seconds,
             out=self.folder.path,
+            wiring_change=record.wiring_change if record else 0.0,
+            idle_rules=counts.idle_rules,
+            repeatable=self.repeatable is not False,
+            platforms=counts.platforms,
         )
         if progress.champion:
             self.folder.save_champion(progress.champion)

@@ -3,23 +3,25 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 from neurodev.capacity import refuse_oversize
 from neurodev.cohort import Cohort
 from neurodev.config import merge, read_config
+from neurodev.continuity import discrepancy
 from neurodev.contracts.component import Component
 from neurodev.contracts.encoding import Encoding
 from neurodev.contracts.search import Search
 from neurodev.contracts.task import Task
 from neurodev.errors import InputError
 from neurodev.evaluation import Evaluator
-from neurodev.experiment import Experiment, resolve
+from neurodev.experiment import Experiment, resolve, resolve_saved
 from neurodev.files import make_folder
 from neurodev.machine import count_workers
 from neurodev.naming import Names, Plasticity, folder_name
-from neurodev.provenance import changed_components, manifest_of
+from neurodev.provenance import manifest_of
 from neurodev.results import Interrupted, RunResult
 from neurodev.runner import Listener, Runner
 from neurodev.storage import RunFolder
@@ -61,9 +63,10 @@ def run(
     experiment = resolve(merge(from_file, settings or {}, given), names.objects)
     threads = count_workers(workers)
     refuse_oversize(experiment, threads)
+    manifest, evaluator = manifest_of(experiment), Evaluator(experiment, threads)
     path = _new_folder(experiment) if out is None else Path(out)
-    with RunFolder.create(path, manifest_of(experiment)) as folder:
-        return _finish(experiment, folder, threads, listener)
+    with RunFolder.create(path, manifest) as folder:
+        return _finish(evaluator, folder, listener)
 
 
 def resume_run(
@@ -75,24 +78,38 @@ def resume_run(
 ) -> RunResult:
     saved, threads = RunFolder.open(path), count_workers(workers)
     with saved.locked():
-        (progress, _), result = saved.load_checkpoint(), saved.load_result()
-        override = {} if budget is None else {"budget": budget}
-        experiment = resolve(merge(saved.manifest.settings, override), components)
-        budget, spent = experiment.run.budget, (result or progress.counts).evaluations
-        if budget < spent:
+        saved.load_checkpoint()  # a damaged folder is refused before anything is written
+        settings = saved.manifest.settings | ({} if budget is None else {"budget": budget})
+        experiment, result = resolve_saved(settings, components), saved.load_result()
+        budget, spent = experiment.run.budget, saved.spent()
+        ended = result is not None and result.stop_reason != "interrupted"
+        if ended and budget < min([spent, *saved.kept_states()]):
             raise InputError(
                 f"The run has already spent {spent:,} evaluations: more than {budget:,}."
             )
+        if budget < spent:
+            saved.set_budget(budget)
+            result = saved.load_result()
         if result and result.is_final(budget):
             return result
-        if changed := changed_components(saved.manifest, experiment):
-            raise InputError(
-                f"The code of {', '.join(changed)} has changed since this run began, so it would "
-                "not continue as the same run. Restore the code, or start a new run."
-            )
+
         refuse_oversize(experiment, threads)
-        saved.reopen(budget)
-        return _finish(experiment, saved, threads, listener)
+        now, evaluator = manifest_of(experiment), Evaluator(experiment, threads)
+        if changed := now.changed_since(saved.manifest):
+            _refuse_to_continue(
+                f"The code of {', '.join(changed)} has changed since this run began"
+            )
+        if problem := discrepancy([saved], evaluator):
+            _refuse_to_continue(f"Code or data have changed since this run began: {problem}")
+        saved.manifest = replace(now, settings=saved.manifest.settings)
+        saved.set_budget(budget)
+        return saved.load_result() or _finish(evaluator, saved, listener)
+
+
+def _refuse_to_continue(problem: str) -> NoReturn:
+    raise InputError(
+        f"{problem}, so it would not continue as the same run. Undo the change, or start a new run."
+    )
 
 
 def _new_folder(experiment: Experiment) -> Path:
@@ -107,11 +124,9 @@ def _new_folder(experiment: Experiment) -> Path:
     return path
 
 
-def _finish(
-    experiment: Experiment, folder: RunFolder, threads: int, listener: Listener | None
-) -> RunResult:
-    cohort: Cohort[RunResult | None] = Cohort(Evaluator(experiment, threads))
-    runner = Runner(experiment, folder, cohort.clock, listener)
+def _finish(evaluator: Evaluator, folder: RunFolder, listener: Listener | None) -> RunResult:
+    cohort: Cohort[RunResult | None] = Cohort(evaluator)
+    runner = Runner(evaluator.experiment, folder, cohort, listener)
     try:
         return cast(RunResult, cohort.run([runner.evolve()])[0])
     except KeyboardInterrupt:

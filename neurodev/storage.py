@@ -1,6 +1,5 @@
 """Run folders. docs/file-formats.md describes the format."""
 
-import hashlib
 import io
 import json
 import zlib
@@ -12,12 +11,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from neurodev.config import Config
 from neurodev.documents import parse, read_document, reading, to_json
 from neurodev.errors import InputError
 from neurodev.files import LOCK, PARTIAL, locked, make_folder, write_atomically, write_from
+from neurodev.manifest import Manifest
 from neurodev.network import Array
 from neurodev.progress import Champion, Counts, Progress, Record
+from neurodev.report_files import set_report_aside
 from neurodev.results import Generation, RunResult
 
 T = TypeVar("T")
@@ -25,38 +25,7 @@ RUN, HISTORY, CHECKPOINT = "run.json", "history.csv", "checkpoint.npz"
 CHAMPION, RESULT = "champion.npz", "result.json"
 STUDY = "study.json"
 FILES = (RUN, HISTORY, CHECKPOINT, CHAMPION, RESULT)
-
-
-@dataclass(frozen=True)
-class Provenance:
-    kind: str
-    name: str
-    package: str
-    version: str
-    code: str  # a digest of its source and of all that it calls
-
-
-@dataclass(frozen=True)
-class Manifest:
-    """run.json."""
-
-    neurodev: str
-    settings: Config
-    components: list[Provenance]
-
-    @property
-    def digest(self) -> str:
-        """Ties the other files to these settings. The budget is free to grow."""
-        settings = {name: value for name, value in self.settings.items() if name != "budget"}
-        return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
-
-    def with_settings(self, **values: Any) -> "Manifest":
-        return replace(self, settings=self.settings | values)
-
-    def changed_since(self, earlier: "Manifest") -> list[str]:
-        """The components whose code differs."""
-        then = {(each.kind, each.name): each.code for each in earlier.components}
-        return [now.name for now in self.components if then.get((now.kind, now.name)) != now.code]
+KEPT = "kept"
 
 
 @dataclass(frozen=True)
@@ -70,10 +39,13 @@ class Checkpoint:
     history_crc: int
 
 
+_UNSAVED = Checkpoint(Counts(), [], 0.0, history_bytes=0, history_crc=0)
+
+
 class RunFolder:
     def __init__(self, path: Path, manifest: Manifest) -> None:
         self.path, self.manifest = path, manifest
-        self._saved = Checkpoint(Counts(), [], 0.0, history_bytes=0, history_crc=0)
+        self._saved = _UNSAVED
 
     @classmethod
     @contextmanager
@@ -103,11 +75,53 @@ class RunFolder:
                 litter.unlink()
             yield
 
-    def reopen(self, budget: int) -> None:
-        """Mark the run as unfinished, with this budget."""
-        (self.path / RESULT).unlink(missing_ok=True)
+    def spent(self) -> int:
+        """Evaluations so far."""
+        return (self.load_result() or self.load_checkpoint()[0].counts).evaluations
+
+    def kept_states(self) -> list[int]:
+        """The evaluations of each state that was kept when the budget changed."""
+        return sorted(int(each.name) for each in self.path.glob(f"{KEPT}/*") if each.name.isdigit())
+
+    def set_budget(self, budget: int) -> None:
+        """Nothing is lost: a result that this ends, or progress past the budget, is kept.
+
+        The run takes up the furthest state within the budget, which may be its start.
+        """
+        result, spent = self.load_result(), self.spent()
+        ended = result is not None and result.stop_reason != "interrupted"
+        if spent > budget or (result and ended and not result.is_final(budget)):
+            self._keep_state(spent, replacing=ended)
+        furthest = max((state for state in self.kept_states() if state <= budget), default=0)
+        if spent > budget or furthest > spent:
+            self._restore(furthest, backwards=furthest < spent)
+        if (result := self.load_result()) and not result.is_final(budget):
+            set_report_aside(self.path)
+            (self.path / RESULT).unlink()
         self.manifest = self.manifest.with_settings(budget=budget)
         self._write_json(RUN, self.manifest)
+
+    def _keep_state(self, spent: int, replacing: bool) -> None:
+        place = self.path / KEPT / str(spent)
+        if replacing or not (place / RESULT).exists():
+            make_folder(place)
+            for name in FILES:  # the result comes last, and says that the copy is whole
+                if (self.path / name).exists():
+                    write_atomically(place / name, (self.path / name).read_bytes())
+
+    def _restore(self, state: int, backwards: bool) -> None:
+        """The history never ends before the checkpoint, so the folder is sound at every moment."""
+        set_report_aside(self.path)
+        for name in (RESULT, CHAMPION):
+            (self.path / name).unlink(missing_ok=True)
+        first = (CHECKPOINT, HISTORY) if backwards else (HISTORY, CHECKPOINT)
+        for name in (*first, CHAMPION, RESULT):
+            kept = self.path / KEPT / str(state) / name
+            if kept.exists():
+                write_atomically(self.path / name, kept.read_bytes())
+            else:
+                (self.path / name).unlink(missing_ok=True)
+        self._saved = _UNSAVED
 
     def save_checkpoint(
         self, progress: Progress, rows: Sequence[Generation], seconds: float
@@ -161,11 +175,30 @@ class RunFolder:
             return Champion(arrays["genome"], record)
 
     def save_result(self, result: RunResult) -> None:
-        self._write_json(RESULT, replace(result, out=Path()))
+        text = to_json(replace(result, out=Path()), settings=self.manifest.digest)
+        write_atomically(self.path / RESULT, text.encode())
 
     def load_result(self) -> RunResult | None:
         path = self.path / RESULT
-        return replace(read_document(path, RunResult), out=self.path) if path.exists() else None
+        if not path.exists():
+            return None
+        with reading(path):
+            text = path.read_bytes()
+            result = parse(text, RunResult, path)
+            if not self._owns(result, json.loads(text).get("settings")):
+                raise ValueError(f"it belongs to another run than that of {RUN}")
+        return replace(result, out=self.path)
+
+    def _owns(self, result: RunResult, digest: str | None) -> bool:
+        if digest:
+            return digest == self.manifest.digest
+        settings = self.manifest.settings  # 0.1 wrote no digest
+        if (result.seed, result.plasticity) != (settings["seed"], settings["plasticity"]):
+            return False
+        if result.fitness is None or result.stop_reason == "interrupted":
+            return True
+        record = self.load_champion().record
+        return (result.fitness, result.edits) == (record.fitness, record.edits)
 
     def load_history(self) -> Array:
         """A record for each generation."""
@@ -197,19 +230,6 @@ def is_free(path: Path) -> bool:
     if not path.is_dir():
         return not path.exists()
     return all(file.name.endswith((LOCK, PARTIAL)) for file in path.iterdir())
-
-
-def output_path(given: str | Path) -> Path:
-    """A file that a command may write, refused early if it cannot or must not be."""
-    path = Path(given)
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"Cannot write to {path}: name a file in a folder that exists.")
-    target = path.resolve()
-    if target.name.lower() in (*FILES, STUDY) and any(
-        (target.parent / n).exists() for n in (RUN, STUDY)
-    ):
-        raise InputError(f"{path} is part of a run or a study. Choose another name.")
-    return path
 
 
 def _refuse_occupied(path: Path) -> None:

@@ -32,18 +32,23 @@ def _splitmix(key: Any, index: Any) -> Any:
     return z ^ (z >> 31)
 
 
-@primitive(lambda key, index: _splitmix(int(key), int(index)), integers=True)
+def _signed(number: int) -> int:
+    """The low 64 bits, as compiled code holds them."""
+    return ((number + 2**63) & _WORD) - 2**63
+
+
+@primitive(lambda key, index: _signed(_splitmix(int(key), int(index))), integers=True)
 def branch(key: Any, index: Any) -> Any:
     """The key of the stream numbered `index` under `key`."""
     return _splitmix(key, index)
 
 
 def shifted_key(key: int, index: int) -> int:
-    """The key, as a signed word, whose branch 0 is this key's branch `index`."""
-    return ((key + index * _STRIDE + 2**63) & _WORD) - 2**63
+    """The key whose branch 0 is this key's branch `index`."""
+    return _signed(key + index * _STRIDE)
 
 
-@primitive(lambda bits: np.float64((bits >> 11) * 2.0**-53), integers=True)
+@primitive(lambda bits: np.float64(((bits & _WORD) >> 11) * 2.0**-53), integers=True)
 def _unit_interval(bits: Value) -> Real:
     precision, bits.tape.draws = bits.tape.precision, True
     digits = np.finfo(precision).nmant + 1
@@ -68,7 +73,9 @@ class Random(NamedTuple):
 
     def apart(self, number: int = 0) -> "Random":
         """One of any number of further streams, whose draws leave this one's alone."""
-        return Random([branch(self.state[0], -number), 0])
+        state = self.state.copy()
+        state[0], state[1] = branch(self.state[0], -number), 0
+        return Random(state)
 
     def below(self, count: Real) -> Real:
         """One of the whole numbers 0 to count - 1, as a real."""

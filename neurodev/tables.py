@@ -6,12 +6,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_LATEX = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {sign: f"{{{sign}}}" for sign in "[*"}  # after a line break they would be its arguments
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "}
-)
 
 
 class Table(NamedTuple):
@@ -30,15 +24,6 @@ class Table(NamedTuple):
         rows = [list(map(str, row)) for row in (self.header, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-
-    def latex(self) -> bytes:
-        """A tabular for the booktabs package."""
-        header, *rows = (
-            " & ".join(str(cell).translate(_LATEX) for cell in row) + r" \\"
-            for row in (self.header, *self.rows)
-        )
-        top = [rf"\begin{{tabular}}{{{'l' * len(self.header)}}}", r"\toprule", header, r"\midrule"]
-        return "\n".join([*top, *rows, r"\bottomrule", r"\end{tabular}", ""]).encode()
 
 
 def _inert(cell: Any) -> Any:

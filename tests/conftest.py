@@ -14,6 +14,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def pytest_addoption(parser):
     parser.addoption("--full-product", action="store_true", help="every encoding x rule x task")
+    parser.addoption("--models", type=int, default=8, help="random models to run on every path")
     parser.addoption("--kills", type=int, default=6, help="how often to kill runs and studies")
 
 

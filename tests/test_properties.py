@@ -19,8 +19,9 @@ from neurodev.config import assignments_text, dotted, merge, parse_assignments
 from neurodev.engine.batch import checked
 from neurodev.experiment import resolve, section_of
 from neurodev.progress import Champion, Counts, Progress, Record
+from neurodev.provenance import manifest_of
 from neurodev.registry import registry
-from neurodev.storage import Manifest, RunFolder
+from neurodev.storage import RunFolder
 from support import builtin
 
 names = registry().names
@@ -82,12 +83,14 @@ def test_any_setting_is_refused_by_name_or_survives_being_saved_and_typed(name, 
     component = builtin(name)
     usual = {"encoding": "neat" if name == "speciation" else "dense", "task": "classification"}
     config, fields = usual | {component.kind: name}, type(component).model_fields
-    for key in data.draw(st.lists(st.sampled_from(sorted(fields)), max_size=2)) if fields else ():
+    keys = data.draw(st.lists(st.sampled_from(sorted(fields)), max_size=2)) if fields else []
+    for key in keys:
         config[f"{section_of(component)}.{key}"] = data.draw(values_for(fields[key]))
     try:
         experiment = resolve(merge(config))
-    except InputError:
-        assert len(config) > len(usual)
+    except InputError as error:
+        assert keys, "its defaults are refused"
+        assert any(name in str(error) for name in [*keys, *fields, "limit of"]), error
         return
     saved = json.loads(json.dumps(experiment.config(), allow_nan=False))
     assert resolve(merge(saved)) == experiment
@@ -107,13 +110,16 @@ states = st.dictionaries(
 )
 
 
+MANIFEST = manifest_of(resolve(merge({"encoding": "dense", "task": "single-pole"})))
+
+
 @settings(max_examples=40)
 @given(states, st.lists(champions, max_size=3), st.lists(reals | st.just(-np.inf), min_size=1))
 def test_a_checkpoint_and_its_history_come_back_to_the_bit(state, finalists, bests):
     rows = [Generation(i, i, i, best, best, best, 0.5, 0) for i, best in enumerate(bests)]
     progress = Progress(Counts(generations=len(rows)), state, tuple(finalists))
     with tempfile.TemporaryDirectory() as path:
-        with RunFolder.create(Path(path), Manifest("0", {"seed": 1}, [])) as folder:
+        with RunFolder.create(Path(path), MANIFEST) as folder:
             folder.save_checkpoint(progress, rows, 1.5)
         folder = RunFolder.open(Path(path))
         (found, seconds), history = folder.load_checkpoint(), folder.load_history()

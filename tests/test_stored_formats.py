@@ -8,7 +8,7 @@ import pytest
 
 import neurodev
 from neurodev import Array
-from neurodev.compiler.fingerprint import source_digest
+from neurodev.compiler.fingerprint import source_fingerprint
 from support import ROOT
 
 FORMATS = sorted((ROOT / "tests" / "fixtures").glob("format-*"))
@@ -63,4 +63,6 @@ class Probe(neurodev.SynapticRule):
 
 
 def test_a_code_digest_is_the_same_under_every_python_and_numpy():
-    assert source_digest(Probe)[:16] == "d7a046979cd75071"  # as found under 3.11 and 3.13
+    assert (
+        source_fingerprint(Probe).digest[:16] == "d7a046979cd75071"
+    )  # as found under 3.11 and 3.13

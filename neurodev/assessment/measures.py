@@ -74,9 +74,11 @@ def _signals(lives: list[Life]) -> tuple[tuple[float, ...], ...]:
 
 def _changes(champion: SavedChampion, lives: list[Life]) -> Iterator[Measure]:
     experiment = champion.experiment
-    own = champion.evaluator.live(champion.evaluation)
+    own = champion.evaluated_again
     tally = own.tallies[0].mean(axis=0)
     yield Measure("weight_change", own.weight_change.mean(), "of live weights, from birth to death")
+    meaning = "synapses that came or went between live neurons, from birth to death"
+    yield Measure("wiring_change", own.wiring_change.mean(), meaning)
     yield Measure(
         "live_edits", tally[:SILENT].sum(), "structural edits in a lifetime that mattered"
     )

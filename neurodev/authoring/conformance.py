@@ -26,6 +26,7 @@ from neurodev.engine.settings import EngineSettings
 from neurodev.errors import NeurodevError, PluginError
 from neurodev.network import Array, Networks
 from neurodev.registry import registry
+from neurodev.rehearsal import rehearse
 
 TOLERANCE = 1e-6  # between compiled and interpreted runs, relative and absolute
 _GENOMES, _STEPS = 24, 200
@@ -80,10 +81,28 @@ def _check_lifetimes(component: Component, paths: dict[str, Path]) -> Iterator[F
     def live(model: Model, order: slice = slice(None)) -> tuple[Lifetimes, Array, Engine]:
         engine = Engine(model, cases)
         lives = engine.run(space.develop(genomes[order]), keys[order], cases[:2])
-        numbers = [lives.fitness, lives.steps, lives.weight_change, *lives.counters.values()]
+        numbers = [
+            lives.fitness,
+            lives.steps,
+            lives.weight_change,
+            lives.wiring_change,
+            *lives.counters.values(),
+        ]
         return lives, np.dstack([*numbers, lives.behaviour, lives.tallies])[order], engine
 
-    lives, numbers, engine = live(model)
+    try:
+        for member in component.family():
+            rehearse(member)
+    except PluginError as error:
+        yield Finding("runs without error" if error.__cause__ else "deterministic", str(error))
+        return
+    try:
+        lives, numbers, engine = live(model)
+    except PluginError as error:
+        if not isinstance(error.__cause__, IndexError):
+            raise
+        yield Finding("in bounds", str(error))
+        return
     names = [member.name for member in component.family()]
     for (owner, method), path in engine.paths.items():
         if owner in names:
@@ -91,7 +110,7 @@ def _check_lifetimes(component: Component, paths: dict[str, Path]) -> Iterator[F
     if isinstance(component, PythonTask):  # its other methods are the kernel's
         paths.clear()
         paths["step"] = Path("python", "its being a PythonTask")
-    yield Finding("in bounds", "")  # the engine raises an error for an index or shape that is not
+    yield Finding("in bounds", "")
     broken = np.count_nonzero(~np.isfinite(numbers).all(axis=2))
     yield _finding("finite", not broken, f"{broken} random lifetimes gave NaN or infinity")
     again = live(model, slice(None, None, -1))[1]

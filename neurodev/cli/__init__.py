@@ -8,10 +8,9 @@ import warnings
 from io import TextIOWrapper
 from typing import cast
 
-from neurodev.cli.commands import app
 from neurodev.errors import InputError, NeurodevError
 
-BAD_INPUT, FAILURE = 2, 1
+BAD_INPUT, FAILURE, INTERRUPTED = 2, 1, 130
 _MAKE_ROOM = ". What was saved is whole: make room, and then resume or repeat the command."
 
 
@@ -23,10 +22,24 @@ def main() -> None:
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # for users' names
     warnings.formatwarning = lambda message, *_: f"Warning: {message}\n"
     try:
+        from neurodev.cli.commands import app  # here, so that Ctrl-C during it is caught
+
         app(prog_name="neurodev")
-    except (NeurodevError, OSError, MemoryError) as error:
+    except BaseException as error:
+        if _is_ctrl_c(error):
+            print("Interrupted. Nothing that was saved is lost.", file=sys.stderr)
+            sys.exit(INTERRUPTED)
+        if not isinstance(error, NeurodevError | OSError | MemoryError):
+            raise
         full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-        print(f"Error: {error}{_MAKE_ROOM * full}", file=sys.stderr)
+        print(f"Error: {error}{_MAKE_ROOM if full else ''}", file=sys.stderr)
         sys.exit(BAD_INPUT if isinstance(error, InputError) else FAILURE)
     finally:
         gc.freeze()
+
+
+def _is_ctrl_c(error: BaseException | None) -> bool:
+    """typer turns it into an exit, and a library that is being imported into an ImportError."""
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error is not None

@@ -9,24 +9,24 @@ from typing import Annotated, Any
 import typer
 
 import neurodev
-from neurodev.cli import printing, study_printing
+from neurodev.cli import INTERRUPTED, printing, study_printing
 from neurodev.cli.options import (
     Assignments,
     Budget,
     ConfigFile,
     Folder,
+    Force,
     Json,
     KeepGoing,
     Rerun,
     RunOrStudy,
+    Runs,
     Workers,
     count,
     name_option,
 )
 from neurodev.cli.progress import ProgressDisplay
 from neurodev.config import parse_assignments
-
-INTERRUPTED = 130
 
 app = typer.Typer(
     help="Evolve neural networks that change during their lives.",
@@ -85,10 +85,7 @@ def compare(
         list[str] | None, name_option("RULE[+RULE...], sham:RULE or none. May repeat.")
     ] = None,
     search: Annotated[list[str] | None, name_option("May repeat.")] = None,
-    runs: Annotated[
-        int | None,
-        typer.Option(parser=count, metavar="N", help="Of each condition; by default 10."),
-    ] = None,
+    runs: Runs = None,
     seed: Annotated[int | None, typer.Option(help="Of the first run; run i has seed + i.")] = None,
     budget: Budget = None,
     keep_going: KeepGoing = False,
@@ -141,13 +138,17 @@ def compare(
 def resume(
     folder: RunOrStudy,
     budget: Budget = None,
+    runs: Runs = None,
     workers: Workers = None,
     rerun: Rerun = None,
     as_json: Json = False,
 ) -> None:
-    """Continue a run or a study that was interrupted, or give it a larger budget."""
+    """Continue a run or a study that was interrupted, or change its budget."""
     _watch(
-        partial(neurodev.resume, folder, budget=budget, workers=workers, rerun=rerun or ()), as_json
+        partial(
+            neurodev.resume, folder, budget=budget, runs=runs, workers=workers, rerun=rerun or ()
+        ),
+        as_json,
     )
 
 
@@ -185,6 +186,7 @@ def replay(
     assignments: Assignments = None,
     trace: Annotated[Path | None, typer.Option(help="A CSV file for one row a step.")] = None,
     animate: Annotated[Path | None, typer.Option(help="A GIF file for a film of it.")] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Evaluate a run's champion again, as it was or under changed conditions."""
@@ -197,6 +199,7 @@ def replay(
             settings=parse_assignments(assignments or ()),
             trace=trace,
             animate=animate,
+            force=force,
         )
     printing.warn_of_changes(result.changed_components)
     printing.show(result, printing.replay_text, as_json)
@@ -233,11 +236,12 @@ def export(
         str, typer.Option(help="When to freeze a plastic champion: birth or death.")
     ] = "death",
     out: Annotated[Path | None, typer.Option(help="A file; by default, standard output.")] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Write a run's champion as data, as a graph, or as a stand-alone Python controller."""
     with printing.quiet_stdout(True):
-        exported = neurodev.export(folder, format, at=at, out=out)
+        exported = neurodev.export(folder, format, at=at, out=out, force=force)
     if exported.snapshot:
         printing.warn(" ".join(exported.snapshot.splitlines()))
     printing.show(

@@ -44,3 +44,7 @@ Rerun = Annotated[
         metavar="CONDITION", help="Start this condition of a study afresh; keep the rest."
     ),
 ]
+Runs = Annotated[
+    int | None, typer.Option(parser=count, metavar="N", help="Of each condition; at first 10.")
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that holds something else.")]

@@ -17,7 +17,7 @@ from neurodev.catalogue import Catalogue, Description, describe
 from neurodev.config import assignments_text
 from neurodev.errors import InputError
 from neurodev.experiment import NO_PLASTICITY, SHAM
-from neurodev.results import Edits, ReplayResult, RunResult, RunStart
+from neurodev.results import NOT_REPEATABLE, Edits, ReplayResult, RunResult, RunStart
 from neurodev.tables import number_text
 
 _PATHS = {
@@ -37,7 +37,7 @@ def warn(message: str) -> None:
 
 def warn_of_changes(components: list[str]) -> None:
     if components:
-        warn(f"The code of {', '.join(components)} has changed since the run.")
+        warn(f"The code of {', '.join(components)}, or its data, has changed since the run.")
 
 
 def quiet_stdout(quiet: bool) -> AbstractContextManager[Any]:
@@ -91,7 +91,9 @@ def run_text(result: RunResult) -> Iterator[str]:
         yield field("held out", f"{number_text(result.held_out)} ({result.held_out_description})")
     if result.edits is not None and result.plasticity != NO_PLASTICITY:
         verdict = "used by the champion" if result.used_plasticity else "not used by the champion"
-        yield field("plasticity", f"{verdict}: {_changes(result.edits, result.weight_change)}")
+        changes = _changes(result.edits, result.weight_change, result.wiring_change)
+        yield field("plasticity", f"{verdict}: {changes}")
+    yield from (wrapped(field("note", ""), note) for note in result.notes)
     checks = f", {result.confirmations:,} confirming lifetimes" if result.confirmations else ""
     failures = f", {result.non_finite:,} non-finite evaluations" if result.non_finite else ""
     yield field("cost", f"{result.steps:,} steps{checks}{failures}, {result.seconds:.2f} s")
@@ -113,7 +115,9 @@ def replay_text(result: ReplayResult) -> Iterator[str]:
         f"{fitness} ({'as' if same else number_text(result.recorded_fitness)} in the run)",
     )
     yield field("steps", f"{result.steps:,}")
-    yield field("plasticity", _changes(result.edits, result.weight_change))
+    yield field("plasticity", _changes(result.edits, result.weight_change, result.wiring_change))
+    if not result.repeatable:
+        yield wrapped(field("note", ""), NOT_REPEATABLE)
     for name, value in result.counters.items():
         yield field(name, number_text(value))
 
@@ -160,14 +164,18 @@ def conformance_text(conformance: Conformance) -> Iterator[str]:
     yield f"{conformance.name} {'conforms' if conformance.passed else 'does not conform'}."
 
 
-def _changes(edits: Edits, weight_change: float) -> str:
+def _changes(edits: Edits, weight_change: float, wiring_change: float | None) -> str:
     parts = []
     for label, counts in (("live", edits.live), ("silent", edits.silent)):
         if total := sum(counts.values()):
             kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
             parts.append(f"{total:,} {label} edit{'s' * (total > 1)} ({kinds})")
-    parts += [f"{edits.refused:,} refused"] * bool(edits.refused)
-    parts += [f"weights moved by {number_text(weight_change)}"] * bool(weight_change)
+    if edits.refused:
+        parts.append(f"{edits.refused:,} refused")
+    if wiring_change:
+        parts.append(f"{number_text(wiring_change)} synapses came or went")
+    if weight_change:
+        parts.append(f"weights moved by {number_text(weight_change)}")
     return "; ".join(parts) or "no edit, no change of weight"
 
 

@@ -10,10 +10,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from neurodev.compiler.fingerprint import names_used
+from neurodev.compiler.bytecode import names_used
 from neurodev.compiler.jit import address_of, compile_function
 from neurodev.compiler.trees import flatten, tuple_like
 
@@ -124,8 +125,8 @@ _WHERE = types.UniTuple(types.int64, 3)  # the exchange's address, its width, an
 
 
 def _as_numba(example: Any) -> Any:
-    if isinstance(example, list):
-        return np.array(example)
+    if isinstance(example, list):  # a random stream's two words, which lie a row apart
+        return np.zeros(4, np.int64)[::2]
     if not isinstance(example, tuple):
         return example
     return tuple_like(example, [_as_numba(branch) for branch in example])
@@ -143,14 +144,12 @@ def _cells(builder: Any, where: Any, row: int) -> Iterator[Any]:
 def _build(context: Any, builder: Any, kind: Any, cells: Iterator[Any]) -> Any:
     if isinstance(kind, types.BaseTuple):
         return context.make_tuple(builder, kind, [_build(context, builder, k, cells) for k in kind])
-    if isinstance(kind, types.Array):  # a random stream's two words, copied to the stack
-        word = ir.IntType(64)
-        data = cgutils.alloca_once(builder, word, size=2)
-        for i in range(2):
-            value = builder.bitcast(builder.load(next(cells)), word)
-            builder.store(value, builder.gep(data, [word(i)]))
+    if isinstance(kind, types.Array):  # a random stream, whose draws are counted in place
+        word, key, count = ir.IntType(64), next(cells), next(cells)
+        stride = builder.sub(builder.ptrtoint(count, word), builder.ptrtoint(key, word))
         array = context.make_array(kind)(context, builder)
-        populate_array(array, data, [word(2)], [word(8)], 8, meminfo=None)
+        data = builder.bitcast(key, word.as_pointer())
+        populate_array(array, data, [word(2)], [stride], 8, meminfo=None)
         return array._getvalue()
     return context.cast(builder, builder.load(next(cells)), types.float64, kind)
 
@@ -176,3 +175,13 @@ def _element(numbers: Any, index: int, length: int) -> Any:
     if len(numbers) != length:
         raise TypeError("a method gave a different number of values than at first")
     return numbers[index]
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def read_only(_: Any, array: Any) -> Any:
+    """The same array, which compiled code may not write to."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return impl_ret_borrowed(context, builder, array, values[0])
+
+    return array.copy(readonly=True)(array), generate

@@ -7,6 +7,7 @@ data separately. Here a file appears whole or not at all, and any fault only cos
 import hashlib
 import os
 import pickle
+import secrets
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -30,17 +31,22 @@ from neurodev.files import write_atomically
 _in_memory: dict[str, Any] = {}
 
 
-def cached(content: str, compile_as: Callable[[str], Any]) -> Any:
-    """The numba compile result that `content` identifies; `compile_as(key)` makes a missing one."""
+def cached(content: str | None, compile_as: Callable[[str], Any]) -> Any:
+    """The numba compile result that `content` identifies; `compile_as(key)` makes a missing one.
+
+    Without `content`, nothing identifies it, and it is compiled afresh.
+    """
     versions = (sys.version, numba.__version__, llvmlite.__version__, np.__version__)
     machine = cpu_target.target_context.codegen().magic_tuple(), numba.config.BOUNDSCHECK
     key = hashlib.sha256(repr((content, kernel_digest(), versions, machine)).encode())
-    name = key.hexdigest()[:32]
+    name = key.hexdigest()[:32] if content else secrets.token_hex(16)
 
     def obtain() -> None:
         path = Path(os.environ.get("NEURODEV_CACHE") or user_cache_path("neurodev"), name)
         with global_compiler_lock:
-            if name not in _in_memory:
+            if not content:
+                _in_memory[name] = compile_as(name)
+            elif name not in _in_memory:
                 _in_memory[name] = _load(path) or _save(path, compile_as(name))
 
     if name not in _in_memory:

@@ -1,22 +1,36 @@
 """Putting a method on a tape: recorded if it can be, and else called lane by lane.
 
 Such a call passes its numbers through the array `exchange`. The first row says which lanes to
-serve, the arguments' numbers follow, and then the result's.
+serve, the arguments' numbers follow, and then the result's. A random stream takes two rows, and
+the callee leaves its new count of draws in the second.
 """
 
 import ctypes
 import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from neurodev.blame import explain
 from neurodev.compiler.bridges import PythonKernel, attributes_of, compile_lane_by_lane
 from neurodev.compiler.paths import INTERPRETED, Path, Paths, label, python_fallback
-from neurodev.compiler.tape import INT64, MASK, Tape, Value, kind_of
+from neurodev.compiler.tape import INT64, MASK, StreamState, Tape, kind_of
 from neurodev.compiler.trees import flatten, tuple_like, unflatten
+
+NOBODY = -1  # in the array `running`, which otherwise holds the number of the call in progress
+
+
+class SlowCall(NamedTuple):
+    """One place where the program leaves the lanes to call a method."""
+
+    method: Any
+    address: int  # of the kernel that serves the lanes
+    last_argument: int
+    keep_alive: Any  # what `last_argument` stands for
+    rows: int  # of the exchange
+    in_python: Callable[[Any], None]  # serves the rows of an exchange
 
 
 class Dispatcher:
@@ -24,9 +38,8 @@ class Dispatcher:
         """It fills in `paths`, and takes any slow one that is already there."""
         self.tape, self._interpret = tape, interpret
         self.paths = paths
-        self.callees: list[int] = []  # for each call, a kernel's address and its last argument
+        self.calls: list[SlowCall] = []
         self.exchange_size = 0
-        self._keep_alive: list[Any] = []
         self._serving: Any = True
         tape.dispatcher = self
 
@@ -48,7 +61,7 @@ class Dispatcher:
         `first` is an example of the first argument, whose integers Python will get as integers.
         A `rare` method is not worth compiling on its own.
         """
-        owner, mark, linked = method.__self__, len(self.tape.instructions), len(self.callees)
+        owner, mark, linked = method.__self__, len(self.tape.instructions), len(self.calls)
         key = owner.name, method.__name__
         if self._interpret or getattr(owner, "interpreted", False):
             path = INTERPRETED
@@ -58,22 +71,29 @@ class Dispatcher:
             try:
                 result = method(*arguments)
             except (TypeError, IndexError) as error:  # what libraries say of a stand-in number
-                del self.tape.instructions[mark:], self.callees[linked:]
+                del self.tape.instructions[mark:], self.calls[linked:]
                 path = Path("python" if rare else "compiled", explain(error))
             else:
                 self.paths[key] = Path("lanes")
                 return result
 
         example = _example(arguments, self.tape.precision)
+        as_python = example if first is None else (first, *example[1:])
+        rows = 1 + len(flatten(example)) + len(flatten(like))
+        serve = functools.partial(_serve_in_python, method, as_python, len(flatten(like)))
         if path.kind == "compiled":
             try:
-                self._link_compiled(method, example, like)
+                settings = attributes_of(owner, method.__func__)
+                address = compile_lane_by_lane(method.__func__, settings.dtype, example, like)
             except Exception as error:  # numba's failures come in many types
                 path = python_fallback(method, explain(error))
+            else:
+                data = settings.ctypes.data
+                self.calls.append(SlowCall(method, address, data, settings, rows, serve))
         if path.kind == "python":
-            self._link_python(method, example if first is None else (first, *example[1:]), like)
+            self._link_python(method, serve, rows)
         self.paths[key] = path
-        return self._exchange(flatten(arguments), flatten(example), like)
+        return self._exchange(flatten(arguments), like)
 
     def call_on_table(self, method: Any, arguments: list[Any], results: int) -> list[Any]:
         """A Python method that serves all lanes at once: from a table with a row for each lane
@@ -86,61 +106,68 @@ class Dispatcher:
                 rows[-results:].T[lanes] = method(rows[1:-results].take(lanes, axis=1).T)
 
         self.paths[method.__self__.name, method.__name__] = INTERPRETED
-        self._link(serve, 1 + len(arguments) + results)
-        return list(self._exchange(arguments, [0.0] * len(arguments), (0.0,) * results))
+        self._link_python(method, serve, 1 + len(arguments) + results)
+        return list(self._exchange(arguments, (0.0,) * results))
 
-    def _link_compiled(self, method: Any, example: Any, like: Any) -> None:
-        settings = attributes_of(method.__self__, method.__func__)
-        address = compile_lane_by_lane(method.__func__, settings.dtype, example, like)
-        self.callees += [address, settings.ctypes.data]
-        self._keep_alive.append(settings)
-
-    def _link_python(self, method: Any, example: Any, like: Any) -> None:
-        kinds, results = flatten(example), len(flatten(like))
-
-        def serve(rows: Any) -> None:
-            columns = [_column(row, kind) for row, kind in zip(rows[1:], kinds, strict=False)]
-            with np.errstate(all="ignore"):
-                for lane in np.flatnonzero(rows[0]).tolist():
-                    found = flatten(method(*unflatten(example, (c[lane] for c in columns))))
-                    if len(found) != results:
-                        raise TypeError(f"{label(method)} gave {len(found)} numbers, not {results}")
-                    rows[1 + len(kinds) :, lane] = found
-
-        self._link(serve, 1 + len(kinds) + results)
-
-    def _link(self, serve: Callable[[Any], None], rows: int) -> None:
+    def _link_python(self, method: Any, serve: Callable[[Any], None], rows: int) -> None:
         @functools.cache
         def exchange(address: int, width: int) -> Any:
             memory = (ctypes.c_double * (rows * width)).from_address(address)
             return np.asarray(memory).reshape(rows, width)
 
         kernel = PythonKernel(lambda address, width: serve(exchange(address, width)), 0, 0)
-        self.callees += [kernel.address, kernel.handle]
-        self._keep_alive.append(kernel)
+        self.calls.append(SlowCall(method, kernel.address, kernel.handle, kernel, rows, serve))
 
-    def _exchange(self, leaves: list[Any], kinds: list[Any], like: Any) -> Any:
-        tape = self.tape
-        width = max(x.width for x in (self._serving, *leaves) if isinstance(x, Value))
-        for row, (leaf, kind) in enumerate(
-            zip([self._serving, *leaves], [0.0, *kinds], strict=True)
-        ):
-            stored = tape.cast(leaf, INT64 if isinstance(kind, np.int64) else "float64", width)
-            tape.store("exchange", row * width, stored)
-        address, last = (tape.load("callees", INT64, len(self.callees) - i, 1) for i in (2, 1))
+    def _exchange(self, arguments: list[Any], like: Any) -> Any:
+        """Record the newest of `calls`."""
+        tape, number = self.tape, len(self.calls) - 1
+        stored, count_rows = [tape.cast(self._serving, "float64")], {}
+        for argument in arguments:
+            if isinstance(argument, StreamState):
+                stored += [argument.key, argument.count.get()]
+                count_rows[argument.count] = len(stored) - 1
+            else:
+                stored.append(tape.cast(argument, "float64"))
+        width = max(value.width for value in stored)
+        for row, value in enumerate(stored):
+            tape.store("exchange", row * width, tape.cast(value, value.kind, width))
+
+        address, last = (tape.load("callees", INT64, 2 * number + i, 1) for i in range(2))
+        tape.store("running", 0, tape.cast(number, INT64))
         tape.emit("call", "", 0, address, tape.cast(width, INT64), last, detail="exchange")
-        rows = range(1 + len(leaves), 1 + len(leaves) + len(flatten(like)))
+        tape.store("running", 0, tape.cast(NOBODY, INT64))
+
+        for count, row in count_rows.items():
+            count.set(tape.load("exchange", INT64, row * width, width))
+        rows = range(len(stored), len(stored) + len(flatten(like)))
         self.exchange_size = max(self.exchange_size, rows.stop * width)
         found = (tape.load("exchange", "float64", row * width, width) for row in rows)
         return unflatten(like, (tape.real(value) for value in found))
 
 
+def _serve_in_python(method: Any, example: Any, results: int, rows: Any) -> None:
+    kinds = flatten(example)
+    columns = [_column(row, kind) for row, kind in zip(rows[1:], kinds, strict=False)]
+    stream_rows = [row for row, kind in enumerate(kinds, 1) if isinstance(kind, np.int64)]
+    with np.errstate(all="ignore"):
+        for lane in np.flatnonzero(rows[0]).tolist():
+            arguments = unflatten(example, (column[lane] for column in columns))
+            found = flatten(method(*arguments))
+            if len(found) != results:
+                raise TypeError(f"{label(method)} gave {len(found)} numbers, not {results}")
+            rows[1 + len(kinds) :, lane] = found
+            if stream_rows:
+                after = flatten(arguments)
+                rows.view(np.int64)[stream_rows, lane] = [after[row - 1] for row in stream_rows]
+
+
 def _example(argument: Any, precision: str) -> Any:
-    """Plain numbers in the shape of `argument`. A list holds 64-bit integers: a stream's state."""
-    if isinstance(argument, list) and kind_of(argument[0] if argument else 0, "") == INT64:
-        return [np.int64(0)] * len(argument)
+    """Plain numbers in the shape of `argument`. A stream's state is a list of 64-bit integers."""
+    if isinstance(argument, StreamState):
+        return [np.int64(0), np.int64(0)]
     if isinstance(argument, tuple | list):
-        return tuple_like(argument, [_example(branch, precision) for branch in argument])
+        branches = [_example(branch, precision) for branch in argument]
+        return tuple_like(argument, branches)
     return False if kind_of(argument, precision) == MASK else 0.0
 
 

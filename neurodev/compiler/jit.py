@@ -12,8 +12,10 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, overload_method
 
+from neurodev.compiler.bytecode import closure_of, names_used
 from neurodev.compiler.cache import cached
-from neurodev.compiler.fingerprint import closure_of, is_library, loaded_digest, names_used
+from neurodev.compiler.fingerprint import is_library, loaded_fingerprint
+from neurodev.compiler.guards import GuardedCompiler
 from neurodev.compiler.lowering import lower
 from neurodev.compiler.primitives import Primitive
 from neurodev.compiler.tape import INT64, MASK, Tape, Value
@@ -43,15 +45,18 @@ def compile_function(
 ) -> Kernel:
     """Compile `function`, and each plain function it calls, for arguments like `examples`.
 
-    Only `trusted` code goes without bounds checks.
+    Only `trusted` code goes without bounds checks and guards.
     `also` is whatever else decides the code, and cannot be found from the function.
     """
     signature = tuple(map(numba.typeof, examples))
     options = {**_OPTIONS, "boundscheck": not trusted}
-    parts = function.__qualname__, loaded_digest(function), signature, options
+    code = loaded_fingerprint(function)
+    parts = function.__qualname__, code.digest, signature, options
 
     def attempt(key: str, allocates: bool) -> Any:
-        chosen = options | {"_nrt": allocates}
+        chosen: dict[str, Any] = options | {"_nrt": allocates}
+        if not trusted:
+            chosen["pipeline_class"] = GuardedCompiler
         return _compile(_Rebinder(key, chosen).copy(function), signature, chosen)
 
     def compile_as(key: str) -> Any:
@@ -61,7 +66,7 @@ def compile_function(
         except Exception:  # numba's failures come in many types
             return attempt(f"{key}_allocating", allocates=True)
 
-    return _kernel(cached(repr((parts, also)), compile_as))
+    return _kernel(cached(repr((parts, also)) if code.complete else None, compile_as))
 
 
 def compile_tape(tape: Tape, result: Value, examples: Mapping[str, Any]) -> Kernel:

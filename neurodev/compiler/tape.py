@@ -135,6 +135,31 @@ class Variable:
         cell.tape.emit("set", "", 0, cell, cell.tape.cast(value, cell.kind, cell.width))
 
 
+class StreamState:
+    """A random stream's key and its number of draws so far, while a tape is recording.
+
+    It is indexed like the list that holds them in Python. The count is a variable, so that it
+    goes on in each pass of a recorded loop, and goes back with a recording that is abandoned.
+    """
+
+    def __init__(self, key: Value) -> None:
+        self.key, self.count = key, Variable(key.tape.cast(0, INT64, key.width))
+
+    def __getitem__(self, place: int) -> Value:
+        return self.key if place == 0 else self.count.get()
+
+    def __setitem__(self, place: int, value: Any) -> None:
+        if place == 0:
+            self.key = value
+        else:
+            self.count.set(value)
+
+    def copy(self) -> "StreamState":
+        twin = StreamState(self.key)
+        twin.count.set(self.count.get())
+        return twin
+
+
 class Tape:
     """A recorded computation in one precision. Use it as a context manager while recording."""
 

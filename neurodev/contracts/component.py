@@ -1,15 +1,21 @@
 """What all components share: a name, and typed settings that all have defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
+_ALWAYS_THERE: Any = object()
 
-def setting(default: Any, description: str, **limits: Any) -> Any:
-    """Declare a setting. The limits are pydantic's: `ge`, `gt`, `le`, `lt`, `min_length`."""
-    return Field(default, description=description, **limits)
+
+def setting(default: Any, description: str, *, before: Any = _ALWAYS_THERE, **limits: Any) -> Any:
+    """Declare a setting. The limits are pydantic's: `ge`, `gt`, `le`, `lt`, `min_length`.
+
+    `before` is its value in runs that were saved before the setting was added.
+    """
+    history: Any = None if before is _ALWAYS_THERE else {"before": before}
+    return Field(default, description=description, json_schema_extra=history, **limits)
 
 
 class Settings(BaseModel):
@@ -28,6 +34,31 @@ class Settings(BaseModel):
             raise ValueError("true and false are not values of this setting")
         return value
 
+    def __iter__(self) -> Any:
+        """Each setting's name and value. pydantic's would add cached properties."""
+        return ((name, getattr(self, name)) for name in type(self).model_fields)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Settings) and type(other) is type(self) and dict(self) == dict(other)
+        )
+
+    def __hash__(self) -> int:
+        """pydantic's would refuse a setting that is a list or a dictionary."""
+        return hash(
+            (type(self), *(value for _, value in self if isinstance(value, int | float | str)))
+        )
+
+    @classmethod
+    def values_before(cls) -> dict[str, Any]:
+        """Of the settings that older runs lack."""
+        histories = {name: field.json_schema_extra for name, field in cls.model_fields.items()}
+        return {
+            name: each["before"]
+            for name, each in histories.items()
+            if isinstance(each, dict) and "before" in each
+        }
+
     def replace(self, **settings: Any) -> Self:
         """A checked copy with these settings changed."""
         return type(self)(**{**dict(self), **settings})
@@ -43,9 +74,9 @@ class Settings(BaseModel):
         return {key: plain[key] for key in dict(self)}
 
     def listed(self) -> dict[str, tuple["Component", ...]]:
-        """The settings that are tuples of components."""
-        tuples = ((key, value) for key, value in self if isinstance(value, tuple) and value)
-        return {key: value for key, value in tuples if isinstance(value[0], Component)}
+        """The settings that are tuples or lists of components."""
+        lists = ((key, value) for key, value in self if isinstance(value, tuple | list) and value)
+        return {key: tuple(value) for key, value in lists if isinstance(value[0], Component)}
 
     def wrapped(self) -> dict[str, "Component"]:
         """The settings that are components themselves. Each has a section under its own name."""
@@ -70,6 +101,13 @@ class Component(Settings):
     def engine_defaults(self) -> Mapping[str, Any]:
         """Values for `engine` settings that the user leaves out, such as `weight_limit`."""
         return {}
+
+    def depends_on(self) -> Sequence[Any]:
+        """Code and data that decide its results, and that its own code does not name.
+
+        A run is not continued once one of them has changed.
+        """
+        return ()
 
     def family(self) -> list["Component"]:
         """This component, and all that it wraps."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.random import default_rng
 
-from neurodev.compiler.tape import Value, Variable, current_tape, kind_of
+from neurodev.compiler.tape import StreamState, Value, Variable, current_tape, kind_of
 from neurodev.compiler.trees import flatten, unflatten
 from neurodev.contracts.probing import TaskShape, probe
 from neurodev.contracts.task import Score, Step, Task
@@ -61,9 +61,12 @@ class NestedTask:
                 Variable(tape.cast(0, kind_of(x, tape.precision), when.width))
                 for x in flatten(like)
             ]
+            counts = {x.count: x.count.get() for x in flatten(arguments) if type(x) is StreamState}
             with tape.when(tape.mask(when).any()):  # a task that no lane is in costs nothing
                 for cell, leaf in zip(cells, flatten(call(method, *arguments)), strict=True):
                     cell.set(leaf)
+            for count, before in counts.items():  # the other lanes have drawn nothing
+                count.set(tape.select(when, count.get(), before))
             return unflatten(like, (cell.get() for cell in cells))
 
 

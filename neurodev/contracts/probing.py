@@ -7,6 +7,7 @@ import numpy as np
 
 from neurodev.compiler.tape import MASK, kind_of
 from neurodev.compiler.trees import flatten, unflatten
+from neurodev.contracts.python_task import closing_worlds
 from neurodev.contracts.task import Score, Step, Task
 from neurodev.errors import PluginError
 from neurodev.network import Array
@@ -30,7 +31,7 @@ class TaskShape(NamedTuple):
 def probe(task: Task, case: Array) -> TaskShape:
     interface, zero = task.interface(), np.float64(0)
     action = (zero,) * interface.outputs
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), closing_worlds():
         first = task.start(tuple(case), Random([0, 0]))
         state = unflatten(first, _like_the_engines(flatten(first), flatten(first)))
         inputs, columns = len(task.observe(state, Random([1, 0]))), dict(task.trace(state, action))

@@ -32,6 +32,10 @@ class Search(Component, ABC):
         """About how many genomes it holds at a time, so that a run too large is refused early."""
         return int(getattr(self, "population", 1))
 
+    def platform(self) -> str:
+        """What its rounding depends on here, if one seed can give another run on another CPU."""
+        return ""
+
     @abstractmethod
     def ask(self, state: SearchState, space: GenomeSpace, rng: Generator) -> Genomes:
         """The next generation's genomes."""

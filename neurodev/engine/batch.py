@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neurodev.contracts.encoding import Blueprint
-from neurodev.errors import PluginError
+from neurodev.errors import IllegalNetwork
 from neurodev.network import Array, Layout, Networks, RuleGenes
 
 
@@ -16,18 +16,22 @@ class Roster(NamedTuple):
     keys: Array  # (genomes,): the root of each genome's random streams
     first_lifetime: Array  # (genomes,)
     first_case: Array  # (genomes,)
+    frozen_from: Array  # (genomes, rules): the step at which each rule stops acting
     genome: Array  # (lifetimes,)
     cases: Array  # (cases, numbers)
 
     @classmethod
-    def of(cls, keys: Sequence[Array], cases: Sequence[Array]) -> "Roster":
-        """For groups of genomes, each with its keys and with cases of its own."""
+    def of(
+        cls, keys: Sequence[Array], cases: Sequence[Array], frozen_from: Sequence[Sequence[int]]
+    ) -> "Roster":
+        """For groups of genomes, each with its keys, and with cases and freezes of its own."""
         sizes, counts = list(map(len, keys)), np.array(list(map(len, cases)))
         lifetimes = counts.repeat(sizes)
         return cls(
             keys=np.concatenate(keys, dtype=np.int64),
             first_lifetime=lifetimes.cumsum() - lifetimes,
             first_case=(counts.cumsum() - counts).repeat(sizes),
+            frozen_from=np.array(frozen_from, np.int64).repeat(sizes, axis=0),
             genome=np.arange(len(lifetimes)).repeat(lifetimes),
             cases=np.ascontiguousarray(np.concatenate(cases), np.float64),
         )
@@ -38,7 +42,6 @@ class Batch(NamedTuple):
 
     networks: Networks
     roster: Roster
-    frozen_from: Array  # (rules,): the step at which each rule stops acting
     order: Array  # (lifetimes,): the order in which they take lanes
     outcomes: Array  # (lifetimes,) OUTCOME records
     scores: Array  # (lifetimes, fitness + counters + behaviour)
@@ -54,9 +57,7 @@ def checked(networks: Networks, count: int, layout: Layout, blueprint: Blueprint
         owner = networks.genes if name in RuleGenes._fields else networks
         array = np.asarray(getattr(owner, name), np.float64)
         if array.shape[1:] != shape or len(array) not in (1, count):
-            raise PluginError(
-                f"The encoding developed `{name}` with shape {array.shape}, not {(count, *shape)}."
-            )
+            raise IllegalNetwork(f"`{name}` with shape {array.shape}, not {(count, *shape)}")
         return array
 
     return Networks(

@@ -8,9 +8,8 @@ from neurodev.compiler.trees import flatten
 from neurodev.contracts.probing import TaskShape
 from neurodev.contracts.rule import Gene, Rule, SynapticRule, Trace
 from neurodev.editing import NEURON, SYNAPSE
-from neurodev.engine.lanes import PLANE, SCOPES, Chart, Rows, Rulebook
-from neurodev.engine.model import Model
-from neurodev.errors import PluginError
+from neurodev.engine.lanes import PLANE, SCOPES, SYNAPSE_SCOPE, Chart, Rows, Rulebook
+from neurodev.engine.model import Model, kept_by
 from neurodev.network import Array
 from neurodev.streams import key_of
 
@@ -20,8 +19,7 @@ _ROW_PADDING = 16  # large regions start on a multiple, so one lane's rows make 
 def declared(model: Model) -> Iterator[tuple[Rule, Gene | Trace]]:
     """The rules' genes and traces, in the order of `Chart.planes`."""
     for rule in model.rules:
-        yield from ((rule, gene) for gene in rule.genes())
-        yield from ((rule, trace) for trace in rule.traces())
+        yield from ((rule, item) for item in kept_by(rule))
 
 
 def genes_by_name(model: Model, chart: Chart, memory: Array) -> dict[str, Array]:
@@ -66,6 +64,7 @@ def draw_chart(model: Model, shape: TaskShape, tile: int, siblings: int) -> Char
         "unheard": 1,
         "heard": 1,
         "outputs": layout.outputs,
+        "proposed": len(model.rules),
         "score": len(flatten(shape.score)),
         "trace": len(model.extra_outputs) + shape.traced,
         "reals": 0,
@@ -87,13 +86,17 @@ def draw_chart(model: Model, shape: TaskShape, tile: int, siblings: int) -> Char
         birth_range=float(settings.birth_range) if drawn else -1.0,
         birth_needs_modulation=plastic and all(rule.needs().modulation for rule in model.synaptic),
         birth_stream=key_of("birth weights"),
+        fixed_sources=layout.fixed_sources is not None,
         shared_wiring=model.shared_wiring,
         all_live=model.shared_wiring or model.needs.dormant_activity,
         recurrent=layout.recurrent,
         modulation=model.needs.modulation,
+        rules=len(model.rules),
         learns=bool(model.synaptic),
+        lone_learner=model.rules.index(model.synaptic[0]) if len(model.synaptic) == 1 else -1,
     )
-    return Chart(rows, book, neurons, synapses, origins, planes)
+    restarted = (planes["scope"] == SYNAPSE_SCOPE) & (planes["gene"] < 0) & settings.fresh_traces
+    return Chart(rows, book, neurons, synapses, origins, planes, planes[restarted])
 
 
 def _templates(model: Model, tile: int) -> tuple[Array, Array, Array]:
@@ -116,7 +119,12 @@ def _templates(model: Model, tile: int) -> tuple[Array, Array, Array]:
     synapses["target"] = layout.inputs + owner
     rank = np.arange(len(synapses)) - computed["first_slot"][owner]
     first_developed = (np.cumsum(developed) - developed)[owner]
-    origins = np.where(rank < developed[owner], first_developed + rank, ~first_developed)
+    copied = np.minimum(first_developed, layout.synapses - 1)  # a neuron may have no slot to copy
+    origins = np.where(rank < developed[owner], first_developed + rank, ~copied)
+    if layout.fixed_sources is not None:
+        synapses["inherited_source"] = np.where(
+            origins >= 0, layout.fixed_sources[np.maximum(origins, 0)], -1
+        )
 
     # With shared wiring, the same slot of the neurons in one tile lies in consecutive rows.
     layer = computed["layer"][owner]
@@ -132,13 +140,11 @@ def _planes(model: Model, synapses: int) -> Array:
     neurons = model.layout.neurons
     sizes = (1, neurons, synapses, neurons * neurons)
     planes, cell, genes_so_far = [], 0, dict.fromkeys(SCOPES, 0)
-    for rule, item in declared(model):
+    for _, item in declared(model):
         scope = SCOPES.index(item.scope)
         if isinstance(item, Gene):
             details = genes_so_far[item.scope], item.low, item.high, item.categorical
             genes_so_far[item.scope] += 1
-        elif isinstance(rule, SynapticRule) and item.scope != "synapse":
-            raise PluginError(f"The traces of the synaptic rule '{rule.name}' must be per synapse.")
         else:
             details = -1, item.start, item.start, False
         planes.append((scope, sizes[scope], cell, -1, *details))

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any
@@ -10,13 +10,16 @@ from typing import Any
 import numpy as np
 
 from neurodev.blame import blamed
+from neurodev.compiler.guards import stop_requested
 from neurodev.compiler.jit import compile_function
 from neurodev.compiler.paths import Paths
 from neurodev.compiler.trees import flatten
 from neurodev.contracts.assessment import Snapshot
+from neurodev.contracts.python_task import closing_worlds
 from neurodev.editing import REFUSED, SILENT
 from neurodev.engine.batch import Batch, Roster, checked, of_any_strides
 from neurodev.engine.charting import genes_by_name
+from neurodev.engine.failures import needs_explaining
 from neurodev.engine.lanes import IDLE, LIFETIME, OUTCOME
 from neurodev.engine.lifetimes import count_live, run_lanes, update_records
 from neurodev.engine.model import Model, draw_blueprint
@@ -28,6 +31,7 @@ _NEVER = np.iinfo(np.int64).max
 _SLICE_SECONDS = 0.1  # between returns to Python, where Ctrl-C is noticed
 _THREAD_SECONDS = 0.001  # the least work that is worth a thread
 _SORTING_SECONDS = 2e-5  # the least cost of an evaluation that is worth sorting by size
+_USUAL_TRACE = 100_000  # steps; a longer lifetime is traced a second time, with room for all
 _FAILURE = "A component failed in a lifetime"
 
 
@@ -50,6 +54,10 @@ class Engine:
         """The path of each method that has run."""
         return self._workshop.paths
 
+    @property
+    def uses_python(self) -> bool:
+        return self._workshop.uses_python
+
     def run(
         self,
         networks: Networks,
@@ -61,24 +69,29 @@ class Engine:
 
         `frozen_from` gives, by rule name, the step from which that rule stops acting.
         """
-        batch = self.batch(networks, Roster.of([keys], [cases]), frozen_from)
-        self._clear()
-        with blamed(_FAILURE):
-            self._share_out(batch, len(batch.order))
+        roster = Roster.of([keys], [cases], [self.freezes(frozen_from)])
+        batch = self._live(self.batch(networks, roster, _USUAL_TRACE))
+        if self._trace and (steps := int(batch.outcomes["steps"][0])) > len(batch.trace):
+            batch = self._live(self.batch(networks, roster, steps))
         return self.results(batch).part(0, len(keys), len(cases))
 
-    def batch(
-        self, networks: Networks, roster: Roster, frozen_from: Mapping[str, int] | None
-    ) -> Batch:
-        count, rules = len(roster.genome), self.model.rules
+    def _live(self, batch: Batch) -> Batch:
+        self._clear()
+        with blamed(_FAILURE), closing_worlds():
+            self._share_out(batch, len(batch.order))
+        return batch
+
+    def freezes(self, frozen_from: Mapping[str, int] | None) -> list[int]:
+        """For each rule in turn, the step from which it stops acting."""
+        return [(frozen_from or {}).get(rule.name, _NEVER) for rule in self.model.rules]
+
+    def batch(self, networks: Networks, roster: Roster, traced_steps: int = 1) -> Batch:
+        count = len(roster.genome)
         traced = len(self.model.extra_outputs) + self._workshop.shape.traced
-        trace_shape = (self.model.max_steps, traced) if self._trace else (0, 0)
+        trace_shape = (min(self.model.max_steps, traced_steps), traced) if self._trace else (0, 0)
         return Batch(
             networks=checked(networks, len(roster.keys), self.model.layout, self._blueprint),
             roster=roster,
-            frozen_from=np.array(
-                [(frozen_from or {}).get(r.name, _NEVER) for r in rules], np.int64
-            ),
             order=np.arange(count, dtype=np.int64),
             outcomes=np.zeros(count, OUTCOME),
             scores=np.zeros((count, self._score_size)),
@@ -102,24 +115,27 @@ class Engine:
 
     def advance(self, batch: Batch, first: int, linger: int) -> None:
         """Begin the lifetimes from `first` on, and then run all for up to `linger` more steps."""
+        if self.model.one_lifetime_at_a_time:  # another engine may need the world next
+            linger = _NEVER
         with blamed(_FAILURE):
             self._work(0, batch, first, len(batch.order), threading.Event(), linger)
 
-    def snapshots(self, batch: Batch, steps: Iterable[int]) -> Iterator[Snapshot]:
+    def snapshots(self, batch: Batch, steps: Iterable[int]) -> list[Snapshot]:
         """The network of a batch's one lifetime after each number of steps. Needs `trace`."""
         self._clear()
         bench = self._in_use[0] = self._workshop.bench(0, self._workshop.widths[-1])
         lanes, queue = bench.lanes, np.array([0, 1], np.int64)
         genes: dict[str, Array] = {}
-        for before, step in pairwise([0, *steps]):
-            with blamed(_FAILURE):
+        found = []
+        with blamed(_FAILURE), closing_worlds():
+            for before, step in pairwise([0, *steps]):
                 self._call(run_lanes, bench, batch, queue, int(step - before), _NEVER, 0)
-            self._call(update_records, bench, batch)
-            neurons, synapses, outputs = (each[0].copy() for each in lanes[3:6])
-            genes = genes or genes_by_name(self.model, self._workshop.chart, lanes.memory[0])
-            yield Snapshot(
-                step, neurons, synapses, outputs, batch.tallies[0, :SILENT].copy(), genes
-            )
+                self._call(update_records, bench, batch)
+                neurons, synapses, outputs = (each[0].copy() for each in lanes[3:6])
+                genes = genes or genes_by_name(self.model, self._workshop.chart, lanes.memory[0])
+                edits = batch.tallies[0, :SILENT].copy()
+                found.append(Snapshot(step, neurons, synapses, outputs, edits, genes))
+        return found
 
     def _clear(self) -> None:
         """An error or a Ctrl-C may have left lifetimes in the lanes."""
@@ -139,7 +155,7 @@ class Engine:
             siblings = self._workshop.chart.book.siblings
             starts = (count // siblings * i // threads * siblings for i in range(threads))
             shares = pairwise([*starts, count])
-            with ThreadPoolExecutor(threads) as pool:
+            with ThreadPoolExecutor(threads, "neurodev", stop_requested.set, (stop,)) as pool:
                 try:
                     jobs = [
                         pool.submit(self._work, thread, batch, first, end, stop)
@@ -194,4 +210,14 @@ class Engine:
         if kernel not in self._kernels:
             examples = [*equipment, of_any_strides(batch), *more]
             self._kernels[kernel] = compile_function(kernel, examples, trusted=True).call
-        return self._kernels[kernel](*equipment, batch, *more)
+        began = time.perf_counter()
+        try:
+            return self._kernels[kernel](*equipment, batch, *more)
+        except BaseException as error:
+            call = self._workshop.stopped_in(bench)
+            if call and isinstance(error, KeyboardInterrupt):
+                call.warn_if_stuck(time.perf_counter() - began)
+            elif call and needs_explaining(error):
+                failure = call.failure(error)
+                raise failure from failure.__cause__
+            raise

@@ -12,7 +12,7 @@ import numpy as np
 from neurodev.network import Array
 
 # Rows of `Lanes.words`.
-LIFETIME, KEY, STEP, EVENTS = range(4)
+LIFETIME, KEY, STEP, EVENTS, FROZEN_FROM = range(5)  # the last is the first of a row for each rule
 IDLE = -1  # in the LIFETIME row
 # Bits of the EVENTS row. Structural rule i sets FIRED << i.
 DONE, NON_FINITE, TRIAL_OVER, RESET_WEIGHTS, FIRED = 1, 2, 4, 8, 16
@@ -34,7 +34,27 @@ PLANE = np.dtype(  # one gene or trace of one rule
         ("categorical", "i8"),
     ]
 )
-OUTCOME = np.dtype([("steps", "i8"), ("weight_change", "f8"), ("finite", "?"), ("drew", "?")])
+OUTCOME = np.dtype(
+    [
+        ("steps", "i8"),
+        ("weight_change", "f8"),
+        ("wiring_change", "i8"),
+        ("acted", "i8"),  # bit i is set if rule i changed a live part
+        ("finite", "?"),
+        ("drew", "?"),
+    ]
+)
+EDITOR = np.dtype(  # of one structural rule
+    [("address", "i8"), ("stream", "i8"), ("last_argument", "i8"), ("rule", "i8")]
+)
+LOST = np.dtype([("count", "i8"), ("weight", "f8")])  # a neuron's synapses from one source
+
+
+class EditContext(NamedTuple):
+    """What an edit is told beside its network."""
+
+    signals: Array
+    draws: Array  # a Random's state
 
 
 class Rows(NamedTuple):
@@ -54,6 +74,7 @@ class Rows(NamedTuple):
     unheard: int  # the last step's reward, if rules were paused then
     heard: int  # the reward that structural rules are told of
     outputs: int
+    proposed: int  # of several synaptic rules, whether each rule has proposed a change
     score: int
     trace: int
     reals: int  # the number of rows
@@ -76,11 +97,14 @@ class Rulebook(NamedTuple):
     birth_range: float  # negative if all weights are inherited
     birth_needs_modulation: bool  # whether only modulated neurons' weights are drawn
     birth_stream: int
+    fixed_sources: bool  # whether the layout says how every network is wired at birth
     shared_wiring: bool
     all_live: bool
     recurrent: bool
     modulation: bool
+    rules: int
     learns: bool  # whether any rule is synaptic
+    lone_learner: int  # the synaptic rule's number, if there is just one; else -1
 
 
 class Chart(NamedTuple):
@@ -92,12 +116,13 @@ class Chart(NamedTuple):
     synapses: Array  # SYNAPSE records, likewise
     origins: Array  # for each slot, the developed slot that it copies; ~slot for a spare one
     planes: Array  # PLANE records
+    synapse_traces: Array  # those of them that start afresh in a new synapse
 
 
 class Lanes(NamedTuple):
     reals: Array  # (rows, lanes), in the run's precision
     links: Array  # (rows, lanes) int32
-    words: Array  # (4, lanes) int64
+    words: Array  # (4 + rules, lanes) int64
     neurons: Array  # (lanes, neurons)
     synapses: Array  # (lanes, synapses)
     outputs: Array  # (lanes, outputs)
@@ -122,7 +147,7 @@ def allocate(chart: Chart, width: int, precision: str, outputs: int) -> Lanes:
     lanes = Lanes(
         reals=_aligned_zeros(chart.rows.reals, width, precision),
         links=_aligned_zeros(chart.rows.links, width, "int32"),
-        words=_aligned_zeros(EVENTS + 1, width, "int64"),
+        words=_aligned_zeros(FROZEN_FROM + chart.book.rules, width, "int64"),
         neurons=np.tile(chart.neurons, (width, 1)),
         synapses=np.tile(chart.synapses, (width, 1)),
         outputs=np.zeros((width, outputs), np.int64),

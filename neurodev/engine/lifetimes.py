@@ -1,14 +1,17 @@
 """The lifetime loop: fill the lanes, run the program until one needs attention, attend, repeat."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from neurodev.compiler.dispatch import NOBODY
 from neurodev.compiler.jit import call_kernel
-from neurodev.editing import ACTIVATION, OUTPUT, SOURCE, SWITCH, WEIGHT, Network
+from neurodev.editing import ACTIVATION, OUTPUT, SOURCE, SWITCH, WEIGHT, Store
 from neurodev.engine.batch import Batch
+from neurodev.engine.changes import measure_changes
 from neurodev.engine.lanes import (
     DONE,
     EVENTS,
     FIRED,
+    FROZEN_FROM,
     IDLE,
     KEY,
     LIFETIME,
@@ -18,6 +21,7 @@ from neurodev.engine.lanes import (
     STEP,
     TRIAL_OVER,
     Chart,
+    EditContext,
     Lanes,
 )
 from neurodev.engine.planning import (
@@ -27,7 +31,6 @@ from neurodev.engine.planning import (
     place_neurons,
     plan,
     read_back,
-    weight_change,
 )
 from neurodev.network import Array
 from neurodev.streams import Random, branch, stream_key
@@ -42,7 +45,10 @@ class Machine(NamedTuple):
     parameters: Array
     callees: Array  # these two serve the program's calls of methods that are not in lanes
     exchange: Array
-    editors: Array  # for each structural rule: its kernel's address, stream and last argument
+    running: Array  # the number of the program's call in progress, or NOBODY
+    editors: Array  # an EDITOR record for each structural rule
+    editing: Array  # the editor at work, or NOBODY; and its lane
+    lost: Array  # for `measure_changes`
     extents: Array  # by position: the most slots that any lane uses
     signals: Array  # for an edit
     draws: Array  # a Random's state
@@ -82,8 +88,9 @@ def run_lanes(
 
         steps = min(steps, fuel)
         memory = lanes.reals, lanes.links, words, machine.extents
-        constants = machine.parameters, machine.callees, batch.frozen_from
-        steps = call_kernel(machine.program, ((*memory, machine.exchange, *constants, steps),))
+        constants = machine.parameters, machine.callees, machine.running
+        limits = steps, chart.book.max_steps
+        steps = call_kernel(machine.program, ((*memory, machine.exchange, *constants, *limits),))
         fuel -= steps if len(batch.trace) else steps + _ATTENTION_COST
         machine.odometer[0] += steps * width
         machine.odometer[1] += steps * busy
@@ -92,9 +99,10 @@ def run_lanes(
             if words[LIFETIME, lane] == IDLE:
                 continue
             words[STEP, lane] += steps
-            for column in range(batch.trace.shape[1] if words[LIFETIME, lane] == 0 else 0):
-                value = lanes.reals[chart.rows.trace + column, lane]
-                batch.trace[words[STEP, lane] - 1, column] = value
+            if words[LIFETIME, lane] == 0 and words[STEP, lane] <= len(batch.trace):
+                for column in range(batch.trace.shape[1]):
+                    value = lanes.reals[chart.rows.trace + column, lane]
+                    batch.trace[words[STEP, lane] - 1, column] = value
             events = words[EVENTS, lane]
             over = events & (DONE | NON_FINITE) or words[STEP, lane] == chart.book.max_steps
             if over or events >= RESET_WEIGHTS:
@@ -135,6 +143,9 @@ def _begin(chart: Chart, lanes: Lanes, lane: int, batch: Batch, lifetime: int) -
     lanes.words[KEY, lane] = branch(roster.keys[genome], number)
     lanes.words[STEP, lane] = 0
     lanes.words[EVENTS, lane] = RESET_WEIGHTS
+    for rule in range(chart.book.rules):
+        lanes.words[FROZEN_FROM + rule, lane] = roster.frozen_from[genome, rule]
+        lanes.reals[chart.rows.proposed + rule, lane] = 0.0
     for i in range(roster.cases.shape[1]):
         lanes.reals[chart.rows.case + i, lane] = roster.cases[roster.first_case[genome] + number, i]
 
@@ -147,6 +158,8 @@ def _be_born(chart: Chart, machine: Machine, lanes: Lanes, lane: int, batch: Bat
     give_birth(chart, lanes, lane, batch.networks, genome, Random(machine.draws))
     express_genes(chart, lanes.memory[lane], batch.networks.genes, genome)
     place_neurons(chart, lanes, lane)
+    for neuron in lanes.neurons[lane]:
+        neuron.live_at_birth = neuron.live
     plan(chart, lanes, lane)
     batch.outcomes[lifetime].drew |= machine.draws[1] > 0
     words[EVENTS, lane] = 0
@@ -158,12 +171,13 @@ def _attend(
     """Close the lane's lifetime, or the life of its network; or else let the rules edit it."""
     events, lifetime = lanes.words[EVENTS, lane], lanes.words[LIFETIME, lane]
     outcome = batch.outcomes[lifetime]
-    if len(batch.frozen_from):
-        read_back(chart, lanes, lane)
+    if chart.book.rules:
+        if read_back(chart, lanes, lane) and chart.book.lone_learner >= 0:
+            outcome.acted |= 1 << chart.book.lone_learner
         if over or events & RESET_WEIGHTS:
-            outcome.weight_change += weight_change(lanes.neurons[lane], lanes.synapses[lane])
+            _sum_up_changes(chart, machine, lanes, lane, batch)
         else:
-            outcome.drew |= _edit(chart, machine, lanes, lane, batch.tallies[lifetime])
+            _edit(chart, machine, lanes, lane, batch.tallies[lifetime], outcome)
     if over:
         outcome.steps = lanes.words[STEP, lane]
         outcome.finite = not events & NON_FINITE
@@ -172,31 +186,65 @@ def _attend(
         lanes.words[LIFETIME, lane] = IDLE
 
 
-def _edit(chart: Chart, machine: Machine, lanes: Lanes, lane: int, tally: Array) -> bool:
-    """Run the structural rules that fired, in order. Returns whether any drew a random number."""
-    book, signals, draws = chart.book, machine.signals, machine.draws
+def _sum_up_changes(chart: Chart, machine: Machine, lanes: Lanes, lane: int, batch: Batch) -> None:
+    lifetime, born = lanes.words[LIFETIME, lane], batch.networks.output
+    outcome, born_outputs = (
+        batch.outcomes[lifetime],
+        born[batch.roster.genome[lifetime] % len(born)],
+    )
+    weights, wiring = measure_changes(
+        lanes.neurons[lane], lanes.synapses[lane], lanes.outputs[lane], born_outputs, machine.lost
+    )
+    outcome.weight_change += weights
+    outcome.wiring_change += wiring
+    for rule in range(chart.book.rules):
+        if lanes.reals[chart.rows.proposed + rule, lane]:
+            outcome.acted |= 1 << rule
+
+
+def store_of(chart: Chart, lanes: Lanes, lane: int, tally: Array) -> Store:
+    return Store(
+        lanes.neurons[lane],
+        lanes.synapses[lane],
+        lanes.outputs[lane],
+        tally,
+        lanes.memory[lane],
+        chart.synapse_traces,
+        chart.book.inputs,
+        chart.book.activations,
+        chart.book.weight_limit,
+    )
+
+
+def _edit(
+    chart: Chart, machine: Machine, lanes: Lanes, lane: int, tally: Array, outcome: Any
+) -> None:
+    """Run the structural rules that fired, in order."""
+    signals, draws = machine.signals, machine.draws
     events, step = lanes.words[EVENTS, lane], lanes.words[STEP, lane] - 1
     signals[0] = step
     signals[1] = lanes.reals[chart.rows.heard, lane]
     signals[2] = events & TRIAL_OVER
     for o in range(lanes.outputs.shape[1]):
         signals[SIGNALS + o] = lanes.reals[chart.rows.outputs + o, lane]
-    records = lanes.neurons[lane], lanes.synapses[lane], lanes.outputs[lane]
-    network = Network(*records, tally, book.inputs, book.activations, book.weight_limit)
-    drew = False
-    for rule in range(len(machine.editors)):
-        if events & (FIRED << rule):
-            draws[0] = stream_key(lanes.words[KEY, lane], machine.editors[rule, 1], step)
+    store, context = store_of(chart, lanes, lane, tally), EditContext(signals, draws)
+    for number in range(len(machine.editors)):
+        if events & (FIRED << number):
+            editor = machine.editors[number]
+            draws[0] = stream_key(lanes.words[KEY, lane], editor.stream, step)
             draws[1] = 0
             rewirings, adjustments = _live_edits(tally)
-            context = lanes.memory[lane], signals, draws
-            call_kernel(machine.editors[rule, 0], (network, context, machine.editors[rule, 2]))
-            drew |= draws[1] > 0
+            machine.editing[0], machine.editing[1] = number, lane
+            call_kernel(editor.address, (store, context, editor.last_argument))
+            machine.editing[0] = NOBODY
+            outcome.drew |= draws[1] > 0
+            acted = _live_edits(tally) != (rewirings, adjustments)
+            if acted:
+                outcome.acted |= 1 << editor.rule
             if _live_edits(tally)[0] > rewirings:
                 place_neurons(chart, lanes, lane)
-            if _live_edits(tally) != (rewirings, adjustments) or len(chart.planes):
+            if acted or len(chart.planes):
                 plan(chart, lanes, lane)
-    return drew
 
 
 def _live_edits(tally: Array) -> tuple[int, int]:

@@ -48,7 +48,8 @@ class Mixer(Generic[T]):
             return [(owners[0], engine.run(networks, keys[0], cases[0], self._frozen_from))]
 
         networks, begun = self._develop(np.concatenate(genomes)), 0
-        batch = engine.batch(networks, Roster.of(keys, cases), self._frozen_from)
+        freezes = [engine.freezes(self._frozen_from)] * len(entries)
+        batch = engine.batch(networks, Roster.of(keys, cases, freezes))
         if self._last:
             engine.take_over(self._last[0], batch, self._last[1])
             begun = len(self._last[1])

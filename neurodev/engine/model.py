@@ -1,21 +1,66 @@
 """Everything that decides what happens in a lifetime, gathered from the task and the rules."""
 
+import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NoReturn
 
+from neurodev.blame import place_of_function
 from neurodev.contracts.encoding import Blueprint
-from neurodev.contracts.rule import Needs, Rule, StructuralRule, SynapticRule
+from neurodev.contracts.python_task import PythonTask
+from neurodev.contracts.rule import Gene, Needs, Rule, StructuralRule, SynapticRule, Trace
 from neurodev.contracts.task import Task
+from neurodev.engine.lanes import SCOPES
 from neurodev.engine.settings import EngineSettings
 from neurodev.errors import InputError, PluginError
 from neurodev.network import Layout
 
 
+def of_bias(item: Gene | Trace) -> Gene | Trace:
+    """A plastic bias is a synapse too. What a rule keeps for each synapse, its neuron keeps."""
+    return item._replace(name=f"{item.name} of the bias", scope="neuron")
+
+
+def kept_by(rule: Rule) -> list[Gene | Trace]:
+    """The rule's genes and traces, and then those of the biases."""
+    items: list[Gene | Trace] = [*rule.genes(), *rule.traces()]
+    if isinstance(rule, SynapticRule) and rule.needs().plastic_biases:
+        return items + [of_bias(item) for item in items if item.scope == "synapse"]
+    return items
+
+
+def _check_declarations(rule: Rule) -> None:
+    """Refuse what the engine would otherwise pass over in silence."""
+
+    def refuse(method: Any, problem: str) -> NoReturn:
+        raise PluginError(f"The rule '{rule.name}' {problem} ({place_of_function(method)}).")
+
+    needs, synaptic = rule.needs(), isinstance(rule, SynapticRule)
+    for method, items, scopes in (
+        (rule.genes, rule.genes(), ("network", "neuron", "synapse")),
+        (rule.traces, rule.traces(), ("synapse",) if synaptic else SCOPES),
+        (rule.needs, needs.reductions, ("network", "neuron")),
+    ):
+        for item in items:
+            if item.scope not in scopes:
+                refuse(method, f"needs '{item.name}' to be per {' or '.join(scopes)}")
+        if len({item.name for item in items}) < len(items):
+            refuse(method, "declares one name twice")
+    for gene in rule.genes():
+        if not -math.inf < gene.low <= gene.high < math.inf:
+            refuse(rule.genes, f"gives '{gene.name}' the range {gene.low} to {gene.high}")
+    if any(each.how not in ("sum", "largest") for each in needs.reductions):
+        refuse(rule.needs, "has a reduction that is neither 'sum' nor 'largest'")
+    if min(needs.outputs, needs.spare_slots) < 0:
+        refuse(rule.needs, "asks for a negative number of outputs or slots")
+
+
 def draw_blueprint(task: Task, rules: Sequence[Rule], settings: EngineSettings) -> Blueprint:
     """What the task and the rules ask of the encoding."""
     for rule in rules:
+        _check_declarations(rule)
         if rule.needs().teaching and not task.teaches():
             raise InputError(
                 f"The rule '{rule.name}' needs a teaching signal, and '{task.name}' offers none."
@@ -23,7 +68,7 @@ def draw_blueprint(task: Task, rules: Sequence[Rule], settings: EngineSettings) 
     interface = task.interface()
     if interface.geometry and tuple(map(len, interface.geometry)) != interface[:2]:
         raise PluginError(f"The geometry of '{task.name}' needs a place for each input and output.")
-    scopes = [gene.scope for rule in rules for gene in rule.genes()]
+    scopes = [item.scope for rule in rules for item in kept_by(rule) if isinstance(item, Gene)]
     return Blueprint(
         inputs=interface.inputs,
         outputs=interface.outputs + sum(rule.needs().outputs for rule in rules),
@@ -63,13 +108,22 @@ class Model:
         return [rule for rule in self.rules if isinstance(rule, StructuralRule)]
 
     @cached_property
+    def python_tasks(self) -> list[PythonTask]:
+        """The task, or those that it wraps, if they are stepped from Python."""
+        return [each for each in self.task.family() if isinstance(each, PythonTask)]
+
+    @cached_property
+    def one_lifetime_at_a_time(self) -> bool:
+        return any(task.one_world_at_a_time() for task in self.python_tasks)
+
+    @cached_property
     def needs(self) -> Needs:
         """The rules' joint demands on the network."""
         needs = [rule.needs() for rule in self.rules]
         return Needs(
             modulation=any(need.modulation for need in needs),
             teaching=any(need.teaching for need in needs),
-            plastic_biases=any(need.plastic_biases for need in needs),
+            plastic_biases=any(rule.needs().plastic_biases for rule in self.synaptic),
             reductions=[reduction for need in needs for reduction in need.reductions],
             dormant_activity=any(need.dormant_activity for need in needs),
             spare_slots=sum(need.spare_slots for need in needs),
@@ -77,8 +131,8 @@ class Model:
 
     @cached_property
     def shared_wiring(self) -> bool:
-        """Whether all networks have the same synapses for their whole lives."""
-        return self.layout.fixed_sources is not None and not self.structural
+        """Whether all networks have the same synapses, all live, for their whole lives."""
+        return self.layout.all_live and not (self.structural or self.needs.spare_slots)
 
     @property
     def tileable(self) -> bool:

@@ -15,6 +15,7 @@ from neurodev.engine.lanes import (
     Lanes,
     Rulebook,
 )
+from neurodev.errors import IllegalNetwork
 from neurodev.network import Array, Networks, RuleGenes
 from neurodev.streams import Random
 
@@ -33,31 +34,46 @@ def give_birth(
     modulatory = networks.modulatory[genome % len(networks.modulatory)]
     output = networks.output[genome % len(networks.output)]
 
-    for n in range(len(bias)):
-        neuron = neurons[book.inputs + n]
-        neuron.bias = neuron.bias_at_birth = bias[n]
-        neuron.activation = int(activation[n])
-        neuron.modulatory = book.modulation and modulatory[n] != 0
     for n in range(len(neurons)):
         neurons[n].activity = 0.0
         neurons[n].edited = True
-
-    for s in range(len(synapses)):
-        synapse, origin = synapses[s], chart.origins[s]
-        developed = max(origin, ~origin)
-        if not 0 <= source[developed] < len(neurons):
-            raise IndexError("the encoding developed a synapse from a neuron that does not exist")
-        synapse.source = int(source[developed])
-        synapse.on = origin >= 0 and on[developed] != 0
-        value = weight[developed]
-        if abs(value) > book.weight_limit:
-            value = np.copysign(book.weight_limit, value)
-        synapse.weight = synapse.weight_at_birth = value
+    for n in range(len(bias)):
+        neuron = neurons[book.inputs + n]
+        if not 0 <= activation[n] < book.activations:
+            raise IllegalNetwork("an activation function that its layout does not have")
+        neuron.bias = neuron.bias_at_birth = bias[n]
+        neuron.activation = int(activation[n])
+        neuron.modulatory = book.modulation and modulatory[n] != 0
+        for s in range(neuron.first_slot, neuron.end_slot):
+            origin = chart.origins[s]
+            developed = max(origin, ~origin)
+            if not 0 <= source[developed] < len(neurons):
+                raise IllegalNetwork("a synapse from a neuron that does not exist")
+            is_on = origin >= 0 and on[developed] != 0
+            _inherit(book, neuron, synapses[s], int(source[developed]), weight[developed], is_on)
     if book.birth_range >= 0:
         _draw_weights(book, neurons, synapses, random)
 
     for o in range(len(output)):
+        if not 0 <= output[o] < len(neurons):
+            raise IllegalNetwork("an output that reads a neuron that does not exist")
+        if book.fixed_sources and output[o] != len(neurons) - len(output) + o:
+            raise IllegalNetwork("outputs other than the last neurons, in layers with `sources`")
         lanes.outputs[lane, o] = int(output[o])
+
+
+def _inherit(
+    book: Rulebook, neuron: Any, synapse: Any, source: int, weight: float, on: bool
+) -> None:
+    if on and source >= book.inputs and not neuron.reach_start <= source < neuron.reach_stop:
+        raise IllegalNetwork("a source beyond its layer's reach")
+    inherited_source = source if on else -1
+    if book.fixed_sources and inherited_source != synapse.inherited_source:
+        raise IllegalNetwork("wiring other than its layers' `sources`")
+    if abs(weight) > book.weight_limit:
+        weight = np.copysign(book.weight_limit, weight)
+    synapse.source, synapse.inherited_source, synapse.on = source, inherited_source, on
+    synapse.weight = synapse.weight_at_birth = synapse.inherited_weight = weight
 
 
 def _draw_weights(book: Rulebook, neurons: Any, synapses: Any, random: Random) -> None:
@@ -69,7 +85,8 @@ def _draw_weights(book: Rulebook, neurons: Any, synapses: Any, random: Random) -
         for s in slots:
             if drawn and not neurons[synapses[s].source].modulatory:
                 weight = random.uniform(-1.0, 1.0) * min(book.birth_range, book.weight_limit)
-                synapses[s].weight = synapses[s].weight_at_birth = weight
+                synapse = synapses[s]
+                synapse.weight = synapse.weight_at_birth = synapse.inherited_weight = weight
 
 
 def express_genes(chart: Chart, memory: Array, genes: RuleGenes, genome: int) -> None:
@@ -103,8 +120,6 @@ def mark_live(neurons: Any, synapses: Any, outputs: Array, inputs: int, all_live
     for n in range(len(neurons)):
         neurons[n].live = all_live or n < inputs
     for o in range(len(outputs)):
-        if not 0 <= outputs[o] < len(neurons):
-            raise IndexError("an output reads a neuron that does not exist")
         neurons[outputs[o]].live = True
     looped_back = not all_live
     while looped_back:
@@ -113,8 +128,6 @@ def mark_live(neurons: Any, synapses: Any, outputs: Array, inputs: int, all_live
             if neurons[n].live:
                 for s in range(neurons[n].first_slot, neurons[n].end_slot):
                     source = synapses[s].source
-                    if not 0 <= source < len(neurons):
-                        raise IndexError("a synapse reads a neuron that does not exist")
                     looped_back |= synapses[s].on & (source > n) & (not neurons[source].live)
                     neurons[source].live |= synapses[s].on
 
@@ -169,7 +182,7 @@ def plan(chart: Chart, lanes: Lanes, lane: int) -> None:
                     links[synapse.position, lane] = source.position + delay
                     filled += 1
                 reals[at.weight + synapse.position, lane] = synapse.weight
-                if book.learns:
+                if book.learns or book.modulation:
                     role = MODULATORY if source.modulatory else STANDARD
                     reals[at.role + synapse.position, lane] = role
             _clear_slots(chart, lanes, lane, position, filled)
@@ -206,41 +219,36 @@ def plan_planes(chart: Chart, lanes: Lanes, lane: int) -> None:
                     column[synapses[s].position] = values[s]
 
 
-def read_back(chart: Chart, lanes: Lanes, lane: int) -> None:
-    """Bring the lane's records up to date with what the program has changed."""
-    at, reals = chart.rows, lanes.reals
+def read_back(chart: Chart, lanes: Lanes, lane: int) -> bool:
+    """Bring the lane's records up to date. Returns whether the program changed a weight."""
+    at, reals, learned = chart.rows, lanes.reals, False
     neurons, synapses, memory = lanes.neurons[lane], lanes.synapses[lane], lanes.memory[lane]
     for position in range(lanes.links[at.positions_used, lane]):
         neuron = neurons[lanes.links[at.neuron_at + position, lane]]
         neuron.activity = reals[position, lane]
         if not chart.book.learns:
             continue
-        neuron.bias = _learned(neuron.bias, reals, at.bias + position, lane)
+        if _differs(neuron.bias, reals, at.bias + position, lane):
+            neuron.bias, learned = reals[at.bias + position, lane], True
         for s in range(neuron.first_slot, neuron.end_slot):
             synapse = synapses[s]
-            if synapse.on:
-                synapse.weight = _learned(synapse.weight, reals, at.weight + synapse.position, lane)
+            if synapse.on and _differs(synapse.weight, reals, at.weight + synapse.position, lane):
+                synapse.weight, learned = reals[at.weight + synapse.position, lane], True
     for p in range(len(chart.planes)):
         plane = chart.planes[p]
-        if plane.gene < 0 and plane.scope == SYNAPSE_SCOPE and plane.row >= 0:
+        if plane.gene >= 0 or plane.row < 0:
+            continue
+        if plane.scope == SYNAPSE_SCOPE:
             for s in range(len(synapses)):
                 if synapses[s].position >= 0:
                     memory[plane.cell + s] = reals[plane.row + synapses[s].position, lane]
+        elif plane.scope == NEURON_SCOPE:
+            for n in range(len(neurons)):
+                if neurons[n].live:
+                    memory[plane.cell + n] = reals[plane.row + neurons[n].position, lane]
+    return learned
 
 
-def _learned(planned: float, reals: Array, row: int, lane: int) -> Any:
-    """The value in the lane, unless it is only `planned` rounded to the run's precision."""
-    return planned if reals.dtype.type(planned) == reals[row, lane] else reals[row, lane]
-
-
-def weight_change(neurons: Any, synapses: Any) -> float:
-    """How far the live biases and weights are from those at birth, summed."""
-    total = 0.0
-    for n in range(len(neurons)):
-        neuron = neurons[n]
-        if neuron.live:
-            total += abs(neuron.bias - neuron.bias_at_birth)
-            for s in range(neuron.first_slot, neuron.end_slot):
-                if synapses[s].on:
-                    total += abs(synapses[s].weight - synapses[s].weight_at_birth)
-    return total
+def _differs(planned: float, reals: Array, row: int, lane: int) -> Any:
+    """Whether the value in the lane is more than `planned` rounded to the run's precision."""
+    return reals.dtype.type(planned) != reals[row, lane]

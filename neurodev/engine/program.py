@@ -6,7 +6,7 @@ from typing import Any
 
 from neurodev.compiler.dispatch import Dispatcher
 from neurodev.compiler.paths import Paths
-from neurodev.compiler.tape import INT64, MASK, Tape, Value, Variable
+from neurodev.compiler.tape import INT64, MASK, StreamState, Tape, Value, Variable
 from neurodev.compiler.trees import flatten, unflatten
 from neurodev.contracts.nesting import NestedTask
 from neurodev.contracts.probing import TaskShape
@@ -46,7 +46,7 @@ class Program:
     @property
     def draws(self) -> bool:
         """Whether the task or a trigger uses random numbers, or might unseen."""
-        return bool(self.dispatcher.callees) or self.tape.draws
+        return bool(self.dispatcher.calls) or self.tape.draws
 
     def _record(self) -> Value:
         tape, words = self.tape, self.words
@@ -68,7 +68,7 @@ class Program:
             ~attention & (taken.get() < tape.emit("argument", INT64, 1, detail="steps"))
         )
 
-        last = tape.real(step) + 1 >= self.model.max_steps
+        last = step + 1 >= tape.emit("argument", INT64, 1, detail="max_steps")
         with self.dispatcher.serving(busy & (events[lanes.DONE] | events[lanes.NON_FINITE] | last)):
             self._score()
         words.set(lanes.EVENTS, sum(mask.to(INT64) * bit for bit, mask in events.items()))
@@ -167,10 +167,10 @@ class Program:
             self.reals.set(self.at.state + row, leaf)
 
     def _unfrozen(self, rule: Rule, step: Value) -> Mask:
-        return step < self.tape.load("frozen_from", INT64, self.model.rules.index(rule), 1)
+        return step < self.words.get(lanes.FROZEN_FROM + self.model.rules.index(rule))
 
     def _random(self, user: str, step: Any) -> Random:
-        return Random([stream_key(self.words.get(lanes.KEY), key_of(user), step), 0])
+        return Random(StreamState(stream_key(self.words.get(lanes.KEY), key_of(user), step)))
 
 
 def _tree_sum(terms: list[Real]) -> Real:

@@ -6,30 +6,31 @@ import numpy as np
 
 from neurodev.compiler.bridges import record_at
 from neurodev.compiler.jit import call_kernel
-from neurodev.editing import ACTIVATION, OUTPUT, SILENT, SOURCE, SWITCH, Network
+from neurodev.editing import ACTIVATION, OUTPUT, SILENT, SOURCE, SWITCH, Network, Store, network_of
 from neurodev.streams import Random
 
 INNER = np.dtype([("address", "i8"), ("last_argument", "i8")])  # of the rule's own editor
 _TRIES = 100  # to hit on an edit that is live
 
 
-def edit_at_random(network: Network, context: Any, inner: int) -> int:
+def edit_at_random(store: Store, context: Any, inner: int) -> int:
     """Let the rule edit, undo that, and make one random live edit for each of its live ones."""
     editor = record_at(inner, 0, INNER)
-    neurons, synapses = network.neurons.copy(), network.synapses.copy()
-    outputs, before = network.outputs.copy(), network.tally.copy()
-    call_kernel(editor.address, (network, context, editor.last_argument))
-    wanted = network.tally[:SILENT].copy()
+    neurons, synapses = store.neurons.copy(), store.synapses.copy()
+    outputs, before = store.outputs.copy(), store.tally.copy()
+    call_kernel(editor.address, (store, context, editor.last_argument))
+    wanted = store.tally[:SILENT].copy()
     if wanted.sum() == before[:SILENT].sum():
         return 0
-    _restore(network.neurons, neurons)
-    _restore(network.synapses, synapses)
-    _restore(network.outputs, outputs)
-    _restore(network.tally, before)
+    _restore(store.neurons, neurons)
+    _restore(store.synapses, synapses)
+    _restore(store.outputs, outputs)
+    _restore(store.tally, before)
+    network = network_of(store, store.neurons, store.synapses, store.outputs)
     for kind in range(SILENT):
         for _ in range(_TRIES * (wanted[kind] - before[kind])):
-            if network.tally[kind] < wanted[kind]:
-                _try_edit(network, kind, Random(context[2]))
+            if store.tally[kind] < wanted[kind]:
+                _try_edit(network, kind, Random(context.draws))
     return 0
 
 

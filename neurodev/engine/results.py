@@ -20,6 +20,8 @@ class Lifetimes(NamedTuple):
     steps: Array
     drew: Array  # whether the lifetime used a random number
     weight_change: Array
+    wiring_change: Array
+    acted: Array  # bit i is set if rule i changed a live part
     tallies: Array  # see `edits`
     trace: dict[str, Array]  # one entry a step, if a lifetime was traced
     signals: Array  # likewise, in rows: the reward, the end of a trial, and the reward inputs
@@ -39,6 +41,8 @@ class Lifetimes(NamedTuple):
             steps=outcomes["steps"],
             drew=outcomes["drew"] | draws,
             weight_change=outcomes["weight_change"],
+            wiring_change=outcomes["wiring_change"],
+            acted=outcomes["acted"],
             tallies=batch.tallies,
             trace=dict(zip(names, columns, strict=False)),
             signals=columns[len(names) :],
@@ -55,6 +59,8 @@ class Lifetimes(NamedTuple):
             cut(self.steps),
             cut(self.drew),
             cut(self.weight_change),
+            cut(self.wiring_change),
+            cut(self.acted),
             cut(self.tallies),
             self.trace,
             self.signals,

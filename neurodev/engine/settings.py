@@ -18,6 +18,9 @@ class EngineSettings(Settings):
         "modulation, those into a modulated neuron); or all from standard neurons.",
     )
     birth_range: float = setting(0.1, "Random birth weights lie within plus and minus this.", ge=0)
+    fresh_traces: bool = setting(
+        True, "Whether a connected or rewired synapse starts its traces afresh.", before=False
+    )
     interpret: bool = setting(
         False, "Run the rules' and the task's methods in Python, to debug them."
     )

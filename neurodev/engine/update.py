@@ -9,9 +9,9 @@ from neurodev.compiler.tape import Value, Variable
 from neurodev.compiler.trees import named_tuple
 from neurodev.contracts.rule import Gene, Reduction, Rule, Synapse, Trace
 from neurodev.engine.charting import declared
-from neurodev.engine.columns import Columns
+from neurodev.engine.columns import Columns, Rowset
 from neurodev.engine.lanes import STANDARD, Chart
-from neurodev.engine.model import Model
+from neurodev.engine.model import Model, of_bias
 from neurodev.engine.wiring import OwnWiring, SharedWiring, Site
 from neurodev.math import Mask, Real, clip, fma, maximum, take, where
 
@@ -42,16 +42,27 @@ class Updater:
             for (rule, item), plane in zip(declared(model), chart.planes, strict=True)
         }
 
-    def named(self, rule: Rule, items: Sequence[Gene | Trace], **places: Any) -> Any:
-        """The genes or traces whose scope is in `places`, which gives a rowset and a row."""
-        places, values = {"network": (self.reals, 0), **places}, {}
-        for item in items:
-            if item.scope in places:
-                rowset, row = places[item.scope]
-                values[item.name] = rowset.get(
-                    self.plane_rows[rule.name, type(item), item.name] + row
-                )
-        return named_tuple(values)
+    def named(self, rule: Rule, items: Sequence[Gene | Trace]) -> Any:
+        """Those of the rule's genes or traces that are kept for the whole network."""
+        shared = [item for item in items if item.scope == "network"]
+        return named_tuple({item.name: self.reals.get(self._row(rule, item)) for item in shared})
+
+    def _row(self, rule: Rule, item: Gene | Trace) -> int:
+        return self.plane_rows[rule.name, type(item), item.name]
+
+    def _cell(self, rule: Rule, item: Gene | Trace, site: Site, slot: Any) -> tuple[Rowset, Any]:
+        """Where the gene or trace lies for the synapse in row `slot`, or for the bias if None."""
+        if item.scope == "network":
+            return self.reals, self._row(rule, item)
+        if item.scope == "neuron":
+            return site.reals, self._row(rule, item) + site.position
+        if slot is None:
+            return site.reals, self._row(rule, of_bias(item)) + site.position
+        return site.reals, self._row(rule, item) + slot
+
+    def _read(self, rule: Rule, items: Sequence[Gene | Trace], site: Site, slot: Any) -> Any:
+        cells = {item.name: self._cell(rule, item, site, slot) for item in items}
+        return named_tuple({name: rowset.get(row) for name, (rowset, row) in cells.items()})
 
     def silence(self, lanes: Mask) -> None:
         for position in self.wiring.positions():
@@ -134,23 +145,31 @@ class Updater:
     ) -> None:
         """Apply the rules to the weight in row `slot`, or to the bias if that is None."""
         reals, rules, limit = site.reals, self.model.synaptic, self.model.settings.weight_limit
-        places = {"neuron": (reals, site.position)}
         if slot is None:
             rules = [rule for rule in rules if rule.needs().plastic_biases]
             weight_row, plastic = self.at.bias + site.position, True
         else:
-            places["synapse"] = reals, slot
             weight_row, plastic = self.at.weight + slot, self._is_standard(site, slot)
 
         weight = total = reals.get(weight_row)
         for rule in rules:
-            traces = self.named(rule, rule.traces(), **places)
+            traces = self._read(rule, rule.traces(), site, slot)
             own = {name: value for (owner, name), value in reduced.items() if owner == rule.name}
             synapse = seen._replace(weight=weight, traces=traces, reductions=named_tuple(own))
             acting = lesson.acting[rule.name] & plastic
             with self.dispatcher.serving(acting):
-                change = rule.propose(synapse, self.named(rule, rule.genes(), **places))
+                change = rule.propose(synapse, self._read(rule, rule.genes(), site, slot))
             total = where(acting, total + change.weight, total)
-            for name, old, new in zip(traces._fields, traces, change.traces, strict=True):
-                reals.set(self.plane_rows[rule.name, Trace, name] + slot, where(acting, new, old))
-        reals.set(weight_row, clip(total, -limit, limit))
+            for trace, old, new in zip(rule.traces(), traces, change.traces, strict=True):
+                reals.set(self._cell(rule, trace, site, slot)[1], where(acting, new, old))
+            if len(self.model.synaptic) > 1:  # else the weights show whether it acted
+                self._note_proposal(rule, acting & (change.weight != 0))
+        held = clip(total, -limit, limit)
+        if slot is None:  # a bias may be born beyond the limit, and stays there until it learns
+            held = where(total == weight, weight, held)
+        reals.set(weight_row, held)
+
+    def _note_proposal(self, rule: Rule, proposed: Value) -> None:
+        row = self.at.proposed + self.model.rules.index(rule)
+        in_each_lane = proposed.any() if proposed.width > self.reals.width else proposed
+        self.reals.set(row, where(in_each_lane, 1.0, self.reals.get(row)))

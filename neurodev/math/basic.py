@@ -1,13 +1,14 @@
 """Choices, tables and the operations that IEEE 754 rounds exactly."""
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from neurodev.compiler.primitives import primitive
-from neurodev.compiler.tape import INT32, PARAMETERS, Value, Variable, kind_of
+from neurodev.compiler.tape import INT32, MASK, PARAMETERS, Value, Variable, kind_of
 from neurodev.compiler.trees import flatten, unflatten
 
 Real: TypeAlias = Any
@@ -111,12 +112,24 @@ def repeat(times: int, function: Callable[[Any], Any], state: Any) -> Any:
             state = function(state)
         return state
     tape = widest.tape
-    kinds = [kind_of(leaf, tape.precision) for leaf in flatten(state)]
-    cells = [
-        Variable(tape.cast(x, k, widest.width)) for x, k in zip(flatten(state), kinds, strict=True)
-    ]
-    for _ in tape.count(times):
-        result = function(unflatten(state, (cell.get() for cell in cells)))
-        for cell, leaf in zip(cells, flatten(result), strict=True):
-            cell.set(leaf)
+    first = [tape.cast(x, kind_of(x, tape.precision), widest.width) for x in flatten(state)]
+    mark, cells = len(tape.instructions), [Variable(value) for value in first]
+    for _ in tape.count(operator.index(times)):
+        results = flatten(function(unflatten(state, (cell.get() for cell in cells))))
+        if any(map(_outgrows, results, first)):
+            del tape.instructions[mark:]
+            width = max(getattr(leaf, "width", 1) for leaf in (widest, *results))
+            roomier = (
+                tape.real(old, width) if _outgrows(new, old) else old
+                for new, old in zip(results, first, strict=True)
+            )
+            return repeat(times, function, unflatten(state, roomier))
+        for cell, result in zip(cells, results, strict=True):
+            cell.set(result)
     return unflatten(state, (cell.get() for cell in cells))
+
+
+def _outgrows(new: Real, old: Value) -> bool:
+    """Whether a truth value has become a number, or one number for all lanes one for each."""
+    became_a_number = old.kind == MASK and kind_of(new, old.tape.precision) != MASK
+    return became_a_number or getattr(new, "width", 1) > old.width

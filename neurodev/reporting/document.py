@@ -11,8 +11,9 @@ from typing import Any
 import jinja2
 from matplotlib.figure import Figure
 
-from neurodev.files import make_folder, write_atomically
 from neurodev.naming import folder_name
+from neurodev.report_files import REPORT, write_report
+from neurodev.reporting.latex import latex
 from neurodev.results import Report
 from neurodev.tables import Table
 
@@ -21,7 +22,7 @@ _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}
 
 class Document:
     def __init__(self, folder: Path, title: str) -> None:
-        self.folder, self.title = folder / "report", title
+        self.folder, self.title = folder / REPORT, title
         self._blocks: list[dict[str, Any]] = []
         self._files: dict[Path, bytes] = {}
 
@@ -34,7 +35,7 @@ class Document:
 
     def table(self, name: str, table: Table, caption: str = "") -> None:
         self._blocks.append({"kind": "table", "table": table, "caption": caption})
-        self._add("tables", name, "tex", table.latex())
+        self._add("tables", name, "tex", latex(table))
 
     def data(self, name: str, table: Table) -> None:
         self._add("tables", name, "csv", table.csv())
@@ -57,9 +58,7 @@ class Document:
         template = jinja2.Template(source, autoescape=True, trim_blocks=True)
         page = self.folder / "index.html"
         self._files[page] = template.render(title=self.title, blocks=self._blocks).encode()
-        for path, content in self._files.items():
-            make_folder(path.parent)
-            write_atomically(path, content)
+        write_report(self.folder.parent, self._files)
         figures, tables = (
             [p for p in self._files if p.parent.name == n] for n in ("figures", "tables")
         )

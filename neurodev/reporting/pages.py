@@ -19,8 +19,9 @@ from neurodev.reporting.document import Document
 from neurodev.reporting.networks import biography
 from neurodev.reporting.style import styled
 from neurodev.results import Assessment, Report
+from neurodev.study.amending import ObjectsOf
 from neurodev.study.analysis import analyse
-from neurodev.study.evidence import ObjectsOf, Stable, conclusions, stables
+from neurodev.study.evidence import Stable, conclusions, stables
 from neurodev.study.folder import StudyFolder, is_study
 from neurodev.study.results import StudyResult
 from neurodev.study.summaries import conditions_table, differences_table, tests_table, tidy_tables
@@ -75,6 +76,7 @@ def _report_run(champion: SavedChampion) -> Report:
             "the new code."
         )
     page.sentences(verdict, verdict=True)
+    page.sentences(result.notes)
     _add_assessment(page, assessment)
     frozen = (
         {result.seed: assessment.measures["frozen"]}

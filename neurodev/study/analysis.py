@@ -13,7 +13,7 @@ from neurodev.network import Array
 from neurodev.results import RunResult
 from neurodev.study import statistics
 from neurodev.study.folder import StudyFolder
-from neurodev.study.plan import Condition
+from neurodev.study.plan import Condition, Plan
 from neurodev.study.results import Changes, Comparison, ConditionResult, PrimaryMeasure, StudyResult
 from neurodev.study.verdict import notes_on, verdict_on
 
@@ -40,7 +40,17 @@ def analyse(study: StudyFolder) -> StudyResult:
         conditions, tests, plan.measure, complete, plan.exploratory, {}, [], study.path
     )
     verdict = {task: list(verdict_on(result, task)) for task in groups}
-    return replace(result, verdict=verdict, notes=[*notes_on(result), *plan.notes])
+    return replace(
+        result, verdict=verdict, notes=[*notes_on(result), *_on_what_is_kept(plan), *plan.notes]
+    )
+
+
+def _on_what_is_kept(plan: Plan) -> Iterator[str]:
+    if (most := max(plan.earlier_runs, default=0)) > plan.runs:
+        yield f"The study once had {most:,} runs. Those past {plan.runs:,} are kept, not counted."
+    for task, group in plan.by_task().items():
+        if (most := max(plan.earlier_budgets.get(task, [0]))) > group[0].manifest.budget:
+            yield f"The budget on {task} was once {most:,}. That work is kept, not counted."
 
 
 def corrected(tests: Sequence[Comparison]) -> list[Comparison]:
@@ -57,9 +67,7 @@ def _summary(study: StudyFolder, condition: Condition) -> ConditionResult:
     solved, to_solve = np.array([run.solved for run in runs]), _to_solve(runs)
     held_out = statistics.mean(_finite(_held_out(runs)))
 
-    edits = [run.edits.live for run in runs if run.edits]
-    topology = any(count for live in edits for kind, count in live.items() if kind != "weight")
-    weights = any(run.weight_change for run in runs) or any(live["weight"] for live in edits)
+    topology, weights = any(map(_changed_wiring, runs)), any(map(_changed_weights, runs))
     acts = any(
         n != NO_PLASTICITY and not n.startswith(SHAM) for n in settings["plasticity"].split("+")
     )
@@ -84,6 +92,17 @@ def _summary(study: StudyFolder, condition: Condition) -> ConditionResult:
         facts=(chosen or condition.candidates[0]).facts,
         tuned=chosen.label if chosen else "",
     )
+
+
+def _changed_wiring(run: RunResult) -> bool:
+    live = run.edits.live if run.edits else {}
+    if run.wiring_change is None:  # 0.1 only counted edits
+        return any(count for kind, count in live.items() if kind != "weight")
+    return bool(run.wiring_change or live.get("activation"))
+
+
+def _changed_weights(run: RunResult) -> bool:
+    return bool(run.weight_change or (run.edits and run.edits.live.get("weight")))
 
 
 def _to_solve(runs: Sequence[RunResult]) -> Array:

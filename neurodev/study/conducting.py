@@ -8,16 +8,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
-from neurodev.config import merge
 from neurodev.contracts.component import Component
+from neurodev.contracts.task import Task
 from neurodev.errors import InputError
-from neurodev.experiment import resolve
+from neurodev.experiment import resolve_saved
+from neurodev.report_files import set_report_aside
 from neurodev.results import Interrupted, RunResult
+from neurodev.study.amending import refuse_mixing
 from neurodev.study.analysis import analyse
 from neurodev.study.crews import Crew
 from neurodev.study.folder import Series, StudyFolder
-from neurodev.study.jobs import Assignment
-from neurodev.study.plan import Condition, Objects, refuse_mixing
+from neurodev.study.jobs import Assignment, code_of
+from neurodev.study.plan import Condition, Objects
 from neurodev.study.results import StudyProgress, StudyResult, StudyStart
 from neurodev.study.scheduling import Queue, execute
 
@@ -53,9 +55,11 @@ class Conductor:
         names = {task: [c.name for c in group] for task, group in plan.by_task().items()}
         self._tell(StudyStart(names, plan.runs, plan.seed, plan.measure, plan.notes, study.path))
         try:
-            self._run("tuning", crew, [(c, study.tuning(c)) for c in plan.conditions])
+            self._run(study, "tuning", crew, [(c, study.tuning(c)) for c in plan.conditions])
             picks = zip(plan.conditions, map(study.chosen, plan.conditions), strict=True)
-            self._run("comparing", crew, [(c, [study.series(c, p)] if p else []) for c, p in picks])
+            self._run(
+                study, "comparing", crew, [(c, [study.series(c, p)] if p else []) for c, p in picks]
+            )
         except KeyboardInterrupt:
             crew.close()
             raise Interrupted(analyse(study)) from None
@@ -63,11 +67,12 @@ class Conductor:
         if report and result.complete:
             from neurodev.reporting.pages import report_study  # matplotlib is slow to import
 
-            result = replace(result, report=report_study(study, result, self._objects_of).page)
+            result = replace(result, report=report_study(study, result, self.objects_of).page)
         return replace(result, seconds=time.perf_counter() - began)
 
     def _run(
         self,
+        study: StudyFolder,
         stage: Literal["tuning", "comparing"],
         crew: Crew,
         lots: list[tuple[Condition, list[Series]]],
@@ -87,17 +92,23 @@ class Conductor:
             self._tell(StudyProgress(stage, total - left, total, seconds))
 
         if queues:
+            set_report_aside(study.path)
             execute(queues, crew, tell)
 
     def _assignment(self, condition: Condition, series: Series) -> Assignment:
-        objects = self._objects_of(condition)
-        refuse_mixing(condition, condition.as_now(objects))
-        components = resolve(merge(series.manifest.settings), objects).components
+        objects = self.objects_of(condition)
+        if (condition.task, condition.name) not in self.objects:  # else it was checked just now
+            refuse_mixing(condition, condition.as_now(objects))
+        components = resolve_saved(series.manifest.settings, objects).components
         anywhere = replace(series, path=series.path.resolve())
-        return Assignment(secrets.token_hex(8), anywhere, tuple(components))
+        return Assignment(secrets.token_hex(8), anywhere, tuple(components), code_of(components))
 
-    def _objects_of(self, condition: Condition) -> Sequence[Component]:
-        return self.objects.get(condition.digests[0], self.components)
+    def objects_of(self, condition: Condition) -> Sequence[Component]:
+        """One that was not named just now may still meet a task that came as an object."""
+        if (condition.task, condition.name) in self.objects:
+            return self.objects[condition.task, condition.name]
+        of_task = (each for (task, _), each in self.objects.items() if task == condition.task)
+        return [*self.components, *(each for each in next(of_task, ()) if isinstance(each, Task))]
 
     def _tell(self, event: StudyStart | StudyProgress) -> None:
         if self.listener:

@@ -5,17 +5,18 @@ import signal
 import threading
 import time
 from abc import ABC, abstractmethod
-from concurrent.futures import BrokenExecutor, Future
-from contextlib import suppress
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Future
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from neurodev.errors import InputError
+from neurodev.errors import InputError, NeurodevError
 from neurodev.machine import count_workers
 from neurodev.storage import STUDY
-from neurodev.study.jobs import Done, Job, code_of, work, work_remotely
+from neurodev.study.jobs import Done, Job, work, work_remotely
 
 _CONNECT_SECONDS = 10
 
@@ -30,6 +31,10 @@ class Crew(ABC):
 
     @abstractmethod
     def submit(self, job: Job) -> Future[Done]: ...
+
+    def result(self, future: Future[Done]) -> Done:
+        """Of a job that is done."""
+        return future.result()
 
     @abstractmethod
     def close(self) -> None:
@@ -57,7 +62,8 @@ class Processes(Crew):
 
     deaths = (BrokenExecutor,)
 
-    def __init__(self, workers: int) -> None:
+    def __init__(self, workers: int, study: Path) -> None:
+        self._study = study.resolve()
         self._workers, self._latest = workers, dict[Any, Future[Done]]()
 
     def size(self) -> int:
@@ -73,7 +79,7 @@ class Processes(Crew):
                 1, timeout=60, initializer=_settle_in, initargs=(os.getpid(),), env=one_thread
             )
         try:
-            self._latest[pool] = pool.submit(work, job)
+            self._latest[pool] = pool.submit(work_remotely, job, self._study)
         except BrokenExecutor:
             del self._latest[pool]
             return self.submit(job)
@@ -106,6 +112,7 @@ class DaskCluster(Crew):
                 '--scheduler needs Dask: install neurodev with its extra, ".[dask]".'
             ) from None
         self.deaths, self._study = (distributed.KilledWorker,), study.resolve()
+        self._address = address
         try:
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
@@ -116,13 +123,34 @@ class DaskCluster(Crew):
 
     def size(self) -> int:
         """With no worker yet, one job waits at the scheduler for the first."""
-        return max(1, sum(self._client.nthreads().values()))
+        with self._connected():
+            return max(1, sum(self._client.nthreads().values()))
 
     def submit(self, job: Job) -> Future[Done]:
-        future: Future[Done] = self._executor.submit(
-            work_remotely, job, self._study, code_of(job.assignment)
-        )
+        with self._connected():
+            future: Future[Done] = self._executor.submit(work_remotely, job, self._study)
         return future
+
+    def result(self, future: Future[Done]) -> Done:
+        try:
+            return future.result()
+        except CancelledError:
+            raise self._lost() from None
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Dask's failures come in many types
+            if self._client.status == "running" and not isinstance(error, OSError):
+                raise
+            raise self._lost() from None
+
+    def _lost(self) -> NeurodevError:
+        return NeurodevError(
+            f"The Dask scheduler at {self._address} was lost. What was done is saved: start a "
+            "scheduler, and run the same command again."
+        )
 
     def close(self) -> None:
         self._executor.shutdown(wait=False)
@@ -135,4 +163,4 @@ def hire(workers: int | None, scheduler: str | None, study: Path) -> Crew:
             raise InputError("Give --workers or --scheduler, not both: Dask has its own workers.")
         return DaskCluster(scheduler, study / STUDY)
     count = count_workers(workers)
-    return ThisProcess() if count == 1 else Processes(count)
+    return ThisProcess() if count == 1 else Processes(count, study / STUDY)

@@ -73,6 +73,8 @@ class Design:
         for key in self.grid:
             if _shapes_the_task(key) or key in _AXES:
                 raise InputError(f"Tuning picks settings of a condition, and '{key}' is not one.")
+            if key in self._sweep:
+                raise InputError(f"'{key}' is both swept and tuned. Choose one.")
         self._axes = {axis: self._take_axis(axis) for axis in _AXES}
         self._conditions, self._tasks = (
             _tables(k, own.get(k, [])) for k in ("conditions", "tasks")

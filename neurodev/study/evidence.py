@@ -1,23 +1,20 @@
 """A study's champions, and what their tasks conclude from them."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from neurodev.champions import SavedChampion
-from neurodev.config import merge
+from neurodev.continuity import CHECKED_RUNS
 from neurodev.contracts.assessment import Evidence
-from neurodev.contracts.component import Component
 from neurodev.errors import InputError
 from neurodev.evaluation import Evaluator
-from neurodev.experiment import resolve
+from neurodev.experiment import resolve_saved
 from neurodev.provenance import changed_components
 from neurodev.results import RunResult
 from neurodev.storage import RunFolder
+from neurodev.study.amending import ObjectsOf
 from neurodev.study.folder import StudyFolder
-from neurodev.study.plan import Condition
 from neurodev.study.results import ConditionResult, StudyResult
-
-ObjectsOf: TypeAlias = Callable[[Condition], Sequence[Component]]
 
 
 class Stable(NamedTuple):
@@ -47,20 +44,27 @@ def stables(
         manifest = (study.chosen(condition) or condition.candidates[0]).manifest
         left_out = f"The champions of {found.name} on {found.task} were not evaluated again."
         try:
-            experiment = resolve(merge(manifest.settings), objects_of(condition))
+            experiment = resolve_saved(manifest.settings, objects_of(condition))
         except InputError as error:
             yield Stable(found, None, [], f"{left_out} {error}")
             continue
+        stable = Stable(found, Evaluator(experiment, workers), [], "")
         changed = changed_components(manifest, experiment)
-        stable = Stable(found, Evaluator(experiment, workers), changed, "")
-        cause = f"The code of {', '.join(changed)} has changed since"
-        if not changed:
-            yield stable
-        elif all(stable.champion(run).relives() for run in stable.runs):
-            same = f"{found.name} ran on {found.task}, but its champions repeat their evaluations"
-            yield stable._replace(problem=f"{cause} {same} to the bit.")
-        else:
+        checked = stable.runs if changed else stable.runs[:CHECKED_RUNS]
+        champions = map(stable.champion, checked)
+        altered = (c for c in champions if (not c.relives if changed else c.behaves_differently))
+        if champion := next(altered, None):
+            changed = changed or champion.suspects()
+            cause = f"The code or data of {', '.join(changed)} have changed since"
             yield Stable(found, None, changed, f"{left_out} {cause}; see --rerun.")
+        elif changed:
+            problem = (
+                f"The code of {', '.join(changed)} has changed since {found.name} ran on "
+                f"{found.task}, but its champions repeat their evaluations to the bit."
+            )
+            yield stable._replace(changed=changed, problem=problem)
+        else:
+            yield stable
 
 
 def conclusions(evidence: Iterable[tuple[str, Evidence]]) -> list[str]:

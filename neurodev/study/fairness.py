@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from types import FunctionType
 
-from neurodev.compiler.fingerprint import is_library, names_used
+from neurodev.compiler.bytecode import names_used
+from neurodev.compiler.fingerprint import is_library
 from neurodev.config import assignments_text
 from neurodev.contracts.rule import Rule
 from neurodev.engine.model import draw_blueprint

@@ -1,6 +1,7 @@
 """Study folders. docs/file-formats.md describes them."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,8 +10,10 @@ import numpy as np
 from neurodev.documents import read_document, reading, to_json
 from neurodev.errors import InputError
 from neurodev.files import write_atomically
+from neurodev.manifest import Manifest
+from neurodev.report_files import SUPERSEDED, set_report_aside
 from neurodev.results import RunResult
-from neurodev.storage import RESULT, STUDY, Manifest, RunFolder
+from neurodev.storage import CHECKPOINT, RESULT, RUN, STUDY, RunFolder
 from neurodev.study.plan import Candidate, Condition, Plan
 from neurodev.study.results import CrashedRun
 
@@ -71,9 +74,38 @@ class StudyFolder:
     def save(self) -> None:
         write_atomically(self.path / STUDY, to_json(self.plan).encode())
 
+    def change_plan(self, plan: Plan, retired: Sequence[Condition]) -> None:
+        """The runs are brought in line first, so an interruption leaves the old plan in force."""
+        if retired or _outline(plan) != _outline(self.plan):
+            set_report_aside(self.path)
+        for condition in retired:
+            self.set_aside(condition)
+        budgets = {each.folder: each.manifest.budget for each in plan.conditions}
+        for condition in self.plan.conditions:
+            if budgets[condition.folder] < condition.manifest.budget:
+                self._lower_budget(condition, budgets[condition.folder])
+        self.plan = plan
+        self.save()
+
+    def _lower_budget(self, condition: Condition, budget: int) -> None:
+        for path in (self.path / "runs" / condition.folder).glob(f"seed-*/{RUN}"):
+            folder = RunFolder.open(path.parent)
+            if folder.manifest.budget > budget:
+                with folder.locked():
+                    folder.set_budget(budget)
+
+    def begun_runs(self, condition: Condition, most: int) -> list[RunFolder]:
+        """Some runs of one of its candidates that have saved something."""
+        chosen = self.chosen(condition)
+        for series in [self.series(condition, chosen)] if chosen else self.tuning(condition):
+            begun = (s for s in series.seeds if (series.folder(s) / CHECKPOINT).exists())
+            if folders := list(map(series.open, itertools.islice(begun, most))):
+                return folders
+        return []
+
     def set_aside(self, condition: Condition) -> None:
         """Move a condition's runs out of the study, and keep them."""
-        places = (self.path / "superseded" / f"{condition.folder}-{n}" for n in itertools.count(1))
+        places = (self.path / SUPERSEDED / f"{condition.folder}-{n}" for n in itertools.count(1))
         place = next(each for each in places if not each.exists())
         for stage in ("runs", "tuning"):
             if (self.path / stage / condition.folder).exists():
@@ -105,6 +137,10 @@ class StudyFolder:
     def series(self, condition: Condition, candidate: Candidate) -> Series:
         seeds = range(self.plan.seed, self.plan.seed + self.plan.runs)
         return Series(self.path / "runs" / condition.folder, candidate.manifest, seeds)
+
+
+def _outline(plan: Plan) -> tuple[object, ...]:
+    return plan.runs, [(each.task, each.name, each.manifest.budget) for each in plan.conditions]
 
 
 def is_study(path: Path) -> bool:

@@ -4,10 +4,11 @@ Short jobs keep the workers evenly loaded, and let none outlive its study for lo
 """
 
 import functools
+import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,14 +16,13 @@ from typing import NamedTuple
 
 from neurodev.blame import explain
 from neurodev.cohort import Cohort
-from neurodev.compiler.fingerprint import kernel_digest, loaded_digest
-from neurodev.config import merge
+from neurodev.compiler.fingerprint import kernel_digest, package_of, source_fingerprint
 from neurodev.contracts.component import Component
 from neurodev.errors import InputError, NeurodevError
 from neurodev.evaluation import Evaluator, Process
-from neurodev.experiment import resolve
+from neurodev.experiment import resolve_saved
 from neurodev.runner import Runner
-from neurodev.storage import RUN, RunFolder
+from neurodev.storage import RESULT, RUN, RunFolder
 from neurodev.study.folder import Series
 
 _LOCK_SECONDS = 20.0  # for the worker of a killed study to let go
@@ -35,6 +35,7 @@ class Assignment:
     token: str  # identifies it
     series: Series = field(compare=False)
     components: tuple[Component, ...] = field(compare=False)
+    code: list[str] = field(compare=False)  # `code_of` them, where the study is conducted
 
 
 class Job(NamedTuple):
@@ -73,11 +74,10 @@ def _advance(job: Job, progress: dict[int, float]) -> None:
 
     def one_run(seed: int) -> Process[None]:
         with _claimed(job.assignment.series, seed) as folder:
-            result = folder.load_result()
-            if not (result and result.is_final(budget)):
-                if result or folder.manifest.settings["budget"] != budget:
-                    folder.reopen(budget)
-                runner = Runner(evaluator.experiment.with_seed(seed), folder, cohort.clock)
+            if (folder.path / RESULT).exists() or folder.manifest.budget != budget:
+                folder.set_budget(budget)
+            if not folder.load_result():
+                runner = Runner(evaluator.experiment.with_seed(seed), folder, cohort)
                 if not (yield from runner.evolve(late)):
                     progress[seed] = runner.whole.counts.evaluations / (budget + 1)
                     return
@@ -86,28 +86,42 @@ def _advance(job: Job, progress: dict[int, float]) -> None:
     cohort.run(one_run(seed) for seed in job.seeds if seed == job.seeds[0] or not late())
 
 
-def work_remotely(job: Job, study: Path, code: list[str]) -> Done:
-    """On a machine that may see other files, or may have loaded other code."""
+def work_remotely(job: Job, study: Path) -> Done:
+    """In another process, which may see other files, or may have loaded other code."""
     if not study.exists():
         raise InputError(f"A worker cannot see {study}. Put the study on a shared file system.")
-    if code_of(job.assignment) != code:
-        raise InputError(
-            "A worker has other code than this process, in neurodev or in a plugin. "
-            "Install the same on every machine, and restart the workers after an edit."
-        )
+    _refuse_other_code(job.assignment)
     return work(job)
 
 
-def code_of(assignment: Assignment) -> list[str]:
+def code_of(components: Sequence[Component]) -> list[str]:
     """Digests of what workers import. Classes from a script or notebook are sent whole."""
-    classes = [type(member) for each in assignment.components for member in each.family()]
-    imported = [c for c in classes if c.__module__ != "__main__" and "<" not in c.__qualname__]
-    return [kernel_digest(), *map(loaded_digest, imported)]
+    digests = [kernel_digest()]
+    for member in (member for each in components for member in each.family()):
+        imported = tuple(filter(_is_imported, [type(member), *member.depends_on()]))
+        digests.append(source_fingerprint(imported, package_of(member)).digest)
+    return digests
+
+
+def _is_imported(thing: object) -> bool:
+    module = getattr(thing, "__module__", "__main__")
+    is_local = "<" in getattr(thing, "__qualname__", "<")
+    return module != "__main__" and module in sys.modules and not is_local
+
+
+@functools.cache
+def _refuse_other_code(assignment: Assignment) -> None:
+    if code_of(assignment.components) != assignment.code:
+        raise InputError(
+            "A worker has other code than this process, in neurodev or in a plugin. "
+            "Install the same on every machine, and start again after an edit."
+        )
 
 
 @functools.lru_cache(8)
 def _evaluator(assignment: Assignment, thread: int) -> Evaluator:
-    return Evaluator(resolve(merge(assignment.series.manifest.settings), assignment.components))
+    settings = assignment.series.manifest.settings
+    return Evaluator(resolve_saved(settings, assignment.components))
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """A study's plan, as study.json holds it: drawn up from a design, and extended by later ones."""
 
-import shlex
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, TypeAlias
@@ -8,14 +8,12 @@ from typing import Annotated, TypeAlias
 from pydantic import Field
 
 from neurodev.capacity import refuse_oversize
-from neurodev.config import assignments_text, dotted, merge
 from neurodev.contracts.component import Component
-from neurodev.errors import InputError, unknown
-from neurodev.experiment import resolve
+from neurodev.errors import InputError
+from neurodev.experiment import resolve_saved
+from neurodev.manifest import Manifest
 from neurodev.naming import folder_name
-from neurodev.provenance import manifest_of
-from neurodev.registry import normal_name
-from neurodev.storage import Manifest
+from neurodev.provenance import manifest_of, provenance_of
 from neurodev.study.design import MAX_RUNS, Cell, Design
 from neurodev.study.fairness import facts_of, level
 from neurodev.study.results import PrimaryMeasure
@@ -54,9 +52,10 @@ class Condition:
         """With the same settings, and the code that its components have now."""
 
         def now(candidate: Candidate) -> Candidate:
-            longer = {} if budget is None else {"budget": budget}
-            experiment = resolve(merge(candidate.manifest.settings, longer), objects)
-            return Candidate(candidate.label, manifest_of(experiment), facts_of(experiment))
+            settings = candidate.manifest.settings | ({} if budget is None else {"budget": budget})
+            experiment = resolve_saved(settings, objects)
+            manifest = replace(manifest_of(experiment), settings=settings)
+            return Candidate(candidate.label, manifest, facts_of(experiment))
 
         return replace(self, candidates=list(map(now, self.candidates)))
 
@@ -74,8 +73,11 @@ class Plan:
     tuning_runs: Annotated[int, Field(ge=1, le=MAX_RUNS)]
     measure: PrimaryMeasure
     exploratory: bool
-    conditions: list[Condition]
+    conditions: Annotated[list[Condition], Field(min_length=1)]
     notes: list[str] = field(default_factory=list)
+    source: str = ""  # the study file, as seen from the study's folder
+    earlier_runs: list[int] = field(default_factory=list)  # what `runs` has been, oldest first
+    earlier_budgets: dict[str, list[int]] = field(default_factory=dict)  # likewise, by task
 
     def by_task(self) -> dict[str, list[Condition]]:
         groups: dict[str, list[Condition]] = {}
@@ -84,8 +86,8 @@ class Plan:
         return groups
 
 
-Objects: TypeAlias = dict[str, Sequence[Component]]
-"""The components of each condition, by the digest of its first candidate."""
+Objects: TypeAlias = dict[tuple[str, str], Sequence[Component]]
+"""The components that came as objects, by the names of task and condition."""
 
 
 def draw_up(design: Design, processes: int = 1) -> tuple[Plan, Objects]:
@@ -102,11 +104,14 @@ def draw_up(design: Design, processes: int = 1) -> tuple[Plan, Objects]:
 
     conditions: list[Condition] = []
     objects: Objects = {}
+    provenance = functools.cache(provenance_of)
     for cell in cells:
         tried = {label: each.resolve() for label, each in design.candidates(cell)}
         for each in tried.values():
             refuse_oversize(each, processes=min(processes, design.settings.runs * len(cells)))
-        candidates = [Candidate(k, manifest_of(each), facts_of(each)) for k, each in tried.items()]
+        candidates = [
+            Candidate(k, manifest_of(each, provenance), facts_of(each)) for k, each in tried.items()
+        ]
         if len(candidates) > design.settings.tuning_runs:
             raise InputError(
                 f"tuning_runs should be at least {len(candidates)}: one for each candidate."
@@ -114,96 +119,31 @@ def draw_up(design: Design, processes: int = 1) -> tuple[Plan, Objects]:
         first = next(iter(tried.values()))
         control = all(rule.control or rule.name in first.shams for rule in first.rules)
         new = Condition(cell.name, cell.task, "", control, first.task.interface().naive, candidates)
-        if twin := _twin(new, conditions):
+        if twin := twin_of(new, conditions):
             raise InputError(
                 f"'{twin.name}' and '{new.name}' have the same settings on {new.task}."
             )
-        conditions.append(_housed(new, conditions))
-        objects[new.digests[0]] = cell.objects
+        conditions.append(housed(new, conditions))
+        objects[new.task, new.name] = cell.objects
 
     starts = {(c.manifest.settings["seed"], c.manifest.settings["keep_going"]) for c in conditions}
     if len(starts) != 1:
         raise InputError("seed and keep_going hold for the whole study: set them at the top.")
     ((seed, keep_going),), settings = starts, design.settings
     measure: PrimaryMeasure = "held_out" if keep_going else "evaluations_to_solve"
-    return _checked(
+    return within_limits(
         Plan(seed, settings.runs, settings.tuning_runs, measure, False, conditions, notes)
     ), objects
 
 
-def extend(old: Plan, new: Plan, rerun: Sequence[str]) -> tuple[Plan, list[Condition]]:
-    """The old plan with what the new one adds, and the conditions whose runs must be set aside."""
-    for name in ("seed", "measure", "tuning_runs"):
-        if getattr(old, name) != getattr(new, name):
-            raise InputError(
-                f"Its {name} is {getattr(old, name)}, and cannot become {getattr(new, name)}."
-            )
-    names = {normal_name(each.name) for each in new.conditions}
-    for name in set(map(normal_name, rerun)) - names:
-        raise unknown("condition to rerun", name, names)
-
-    conditions, retired, notes = list(old.conditions), [], [*old.notes, *new.notes]
-    for condition in new.conditions:
-        named = (c for c in conditions if (c.task, c.name) == (condition.task, condition.name))
-        known = _twin(condition, conditions) or next(named, None)
-        if known is None:
-            conditions.append(_housed(condition, conditions))
-            notes.append(f"{condition.name} was added to {condition.task} after the study began.")
-            continue
-        if normal_name(condition.name) in map(normal_name, rerun):
-            retired.append(known)
-            notes.append(f"{condition.name} was run again on {condition.task}.")
-        else:
-            refuse_mixing(known, condition)
-        conditions[conditions.index(known)] = replace(condition, folder=known.folder)
-
-    plan = replace(old, conditions=conditions, notes=list(dict.fromkeys(notes)))
-    plan = replace(
-        plan, runs=max(old.runs, new.runs), exploratory=old.exploratory or new.runs > old.runs
-    )
-    before = {c.task: c.manifest.settings for c in old.conditions}
-    for task, group in new.by_task().items():
-        settings = group[0].manifest.settings
-        if any(c.manifest.settings["task"] != settings["task"] for c in plan.by_task()[task]):
-            raise InputError(f"Its runs on {task} have other task settings.")
-        plan = with_budget(plan, task, before.get(task, settings)["budget"], settings["budget"])
-    return _checked(plan), retired
-
-
-def with_budget(plan: Plan, task: str, old: int, new: int) -> Plan:
-    """All of a task's conditions get the new budget."""
-    if new < old:
-        raise InputError(f"Its runs on {task} have a budget of {old:,}: more than {new:,}.")
-    if new > old and any(len(c.candidates) > 1 for c in plan.by_task()[task]):
-        raise InputError(f"Its runs on {task} were tuned for a budget of {old:,}.")
-    conditions = [c.with_budget(new) if c.task == task else c for c in plan.conditions]
-    return replace(plan, conditions=conditions, exploratory=plan.exploratory or new > old)
-
-
-def refuse_mixing(old: Condition, new: Condition) -> None:
-    """Results of different settings or different code are never pooled."""
-    then, now = (dict(dotted(each.manifest.settings)) for each in (old, new))
-    differing = {k: v for k, v in then.items() if k != "budget" and now.get(k, v) != v}
-    pairs = zip(old.candidates, new.candidates, strict=False)
-    changed = {name for a, b in pairs for name in b.manifest.changed_since(a.manifest)}
-    if changed and not differing:
-        problem = f"The code of {', '.join(sorted(changed))} has changed since '{old.name}' ran"
-    elif old.digests != new.digests:
-        problem = f"'{old.name}' ran with {assignments_text(differing) or 'another tuning grid'}"
-    else:
-        return
-    raise InputError(
-        f"{problem}, and unlike results are never pooled. "
-        f"To run that condition again and keep the others, add --rerun {shlex.quote(new.name)}."
-    )
-
-
-def _twin(condition: Condition, others: Sequence[Condition]) -> Condition | None:
+def twin_of(condition: Condition, others: Sequence[Condition]) -> Condition | None:
+    """The one with the same settings on the same task."""
     same = (c for c in others if (c.task, c.digests) == (condition.task, condition.digests))
     return next(same, None)
 
 
-def _housed(condition: Condition, others: Sequence[Condition]) -> Condition:
+def housed(condition: Condition, others: Sequence[Condition]) -> Condition:
+    """With a folder of its own."""
     folder = stem = folder_name(condition.task, condition.name)
     taken = {other.folder for other in others}
     for number in range(2, len(taken) + 2):
@@ -211,7 +151,7 @@ def _housed(condition: Condition, others: Sequence[Condition]) -> Condition:
     return replace(condition, folder=folder)
 
 
-def _checked(plan: Plan) -> Plan:
+def within_limits(plan: Plan) -> Plan:
     most, runs = max(map(len, plan.by_task().values())), plan.runs * len(plan.conditions)
     if most > MAX_CONDITIONS or runs > MAX_STUDY_RUNS:
         raise InputError(

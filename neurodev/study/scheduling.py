@@ -76,7 +76,7 @@ def execute(queues: Sequence[Queue], crew: Crew, tell: Callable[[int, float | No
         for future in wait(running, timeout=1.0, return_when=FIRST_COMPLETED).done:
             queue, seeds = running.pop(future)
             try:
-                queue.take_back(seeds, future.result())
+                queue.take_back(seeds, crew.result(future))
             except crew.deaths:
                 queue.take_back(seeds, Done({}, 0.0, _DEATH), died=True)
     tell(0, 0.0)

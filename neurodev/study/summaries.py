@@ -9,7 +9,7 @@ from neurodev.tables import Table, number_text
 
 _PER_RUN = (
     *("solved", "evaluations", "evaluations_to_solve", "steps", "fitness", "held_out"),
-    *("used_plasticity", "weight_change", "seconds"),
+    *("used_plasticity", "weight_change", "wiring_change", "seconds"),
 )
 _ESTIMATES = ("success_rate", "median_evaluations", "expected_evaluations", "held_out")
 

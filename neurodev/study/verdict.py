@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from neurodev.experiment import SHAM
+from neurodev.results import NOT_REPEATABLE, platform_note
 from neurodev.study.results import Comparison, ConditionResult, StudyResult
 from neurodev.study.statistics import ALPHA
 
@@ -102,21 +103,36 @@ def _cautions(group: list[ConditionResult], winners: set[str]) -> Iterator[str]:
                 f"The control '{each.name}' stays below the task's naive score, so a lead over it "
                 "may measure something other than learning."
             )
+        idle_in = Counter(rule for run in each.finished for rule in run.idle_rules)
+        for rule in (rule for rule, runs in idle_in.items() if runs == len(each.finished)):
+            yield (
+                f"In '{each.name}', {rule} never acted: it changed no network in any run. "
+                "The condition says nothing about that rule."
+            )
         if each.crashed:
             yield (
                 f"{len(each.crashed)} of {len(each.runs)} runs of '{each.name}' crashed. "
                 "They are left out, which may bias its figures."
             )
     static = [each for each in group if each.control and each.changes == "none"]
-    if static and len(static) < len(group) and all(c.facts["recurrent"] == "no" for c in static):
+    if (
+        static
+        and len(static) < len(group)
+        and all(c.facts.get("recurrent") == "no" for c in static)
+    ):
         yield "The static control is not recurrent, so it has no memory of any kind."
 
 
 def notes_on(study: StudyResult) -> Iterator[str]:
     if study.exploratory:
-        yield "The tests are exploratory: runs or budget were added after the study began."
+        yield "The tests are exploratory: runs or budget were changed after the study began."
     if study.tests and study.measure != "held_out":
         yield "Runs stop when solved, so held-out scores are shown but not tested."
+    runs = [run for each in study.conditions for run in each.finished]
+    if not all(run.repeatable for run in runs):
+        yield NOT_REPEATABLE
+    if platforms := sorted({platform for run in runs for platform in run.platforms}):
+        yield platform_note(platforms)
     for error, count in Counter(run.error for c in study.conditions for run in c.crashed).items():
         yield f"{count} run{'s' * (count > 1)} crashed: {error}"
 

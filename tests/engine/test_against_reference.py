@@ -1,7 +1,5 @@
 """The engine against a plain-Python interpreter, on random networks, edits and learning."""
 
-import math
-
 import numpy as np
 import pytest
 
@@ -9,8 +7,8 @@ from neurodev import Blueprint, Change, Gene, Needs, Reduction, SynapticRule, Tr
 from neurodev.engine import workshop
 from neurodev.engine.model import draw_blueprint
 from neurodev.engine.settings import EngineSettings
-from reference import Reference
-from support import Scripted, Waves, builtin, engine_for, wave
+from reference import lifetimes
+from support import Scripted, Waves, builtin, engine_for
 
 LIMIT = 1.5
 LENGTHS = np.array([[7.0], [40.0]])  # unequal, so that lanes are refilled and then narrowed
@@ -54,19 +52,6 @@ class Everything(SynapticRule):
         return Change(genes.rate * (push - 0.1 * pull), (echo,))
 
 
-def learn_everything(network, seen, genes, reward, targets):
-    top = max((abs(s.weight) for _, standard in seen.values() for s, _ in standard), default=0)
-    for neuron, (modulation, standard) in seen.items():
-        norm = sum(s.weight**2 for s, _ in standard)
-        for s, pre in standard:
-            slot = next(i for i, other in enumerate(network.synapses) if other is s)
-            sign = math.floor(3 * genes.synapse[slot, 0]) - 1
-            decay = genes.neuron[neuron - network.inputs, 0]
-            s.trace = decay * s.trace + pre * network.activity[neuron]
-            change = sign * s.trace + modulation + reward - 0.1 * s.weight * (norm + top)
-            s.weight = network.clipped(s.weight + 0.1 * genes.network[0] * change)
-
-
 class Delta(SynapticRule):
     name = "delta"
 
@@ -75,15 +60,6 @@ class Delta(SynapticRule):
 
     def change(self, synapse, genes):
         return 0.2 * synapse.pre * (synapse.teaching - synapse.post)
-
-
-def learn_delta(network, seen, genes, reward, targets):
-    wanted = dict(zip(network.outputs, targets, strict=True))
-    for neuron, (_, standard) in seen.items():
-        error = wanted.get(neuron, network.activity[neuron]) - network.activity[neuron]
-        network.bias[neuron] = network.clipped(network.bias[neuron] + 0.2 * error)
-        for s, pre in standard:
-            s.weight = network.clipped(s.weight + 0.2 * pre * error)
 
 
 class Hebb(SynapticRule):
@@ -96,14 +72,6 @@ class Hebb(SynapticRule):
         return genes.rate * synapse.pre * synapse.post
 
 
-def learn_hebb(network, seen, genes, reward, targets):
-    slots = {id(s): i for i, s in enumerate(network.synapses)}
-    for neuron, (_, standard) in seen.items():
-        for s, pre in standard:
-            rate = 0.02 * genes.synapse[slots[id(s)], 0] - 0.01
-            s.weight = network.clipped(s.weight + rate * pre * network.activity[neuron])
-
-
 def random_script(layout, rng):
     script = []
     for method in rng.integers(6, size=30).tolist():
@@ -113,22 +81,7 @@ def random_script(layout, rng):
     return script
 
 
-def interpret(network, task, length, script, learn, genes):
-    sums, reward, refused = np.zeros(task.outputs), 0.0, 0
-    for step in range(int(length)):
-        inputs = [wave(step, i, math.sin) for i in range(task.inputs)]
-        for _ in range(task.updates):
-            seen = network.update(inputs)
-        if learn:
-            learn(network, seen, genes, reward, [0.5 * value for value in inputs[: task.outputs]])
-        reward = network.read()[0]
-        sums += (step + 1) * np.array(network.read())
-        if step < min(len(script), length - 1):
-            refused += not network.edit(*script[step])
-    return sums, refused
-
-
-def compare(encoding, *, edits, rule=None, learn=None, task=None, count=25, precision="float64"):
+def compare(encoding, *, edits, rule=None, task=None, count=25, precision="float64"):
     task, rules, rng = task or Waves(), [rule] if rule else [], np.random.default_rng(5)
     space = encoding.space(draw_blueprint(task, rules, EngineSettings(weight_limit=LIMIT)))
     for _ in range(3 if edits else 1):
@@ -137,15 +90,14 @@ def compare(encoding, *, edits, rule=None, learn=None, task=None, count=25, prec
         engine = engine_for(task, space.layout, every, weight_limit=LIMIT, precision=precision)
         networks = space.develop(space.sample(count, rng))
         lives = engine.run(networks, np.arange(count), LENGTHS)
-        for genome in range(count):
-            genes = type(networks.genes)(*(array[genome] for array in networks.genes))
-            for case, (length,) in enumerate(LENGTHS):
-                network = Reference(space.layout, networks, genome, LIMIT)
-                sums, refused = interpret(network, task, length, script, learn, genes)
+        expected = lifetimes(task, every, space.layout, networks, range(count), LENGTHS, LIMIT)
+        for genome, row in enumerate(expected):
+            for case, (score, steps, refused) in enumerate(row):
                 tolerance = 1e-8 if precision == "float64" else 2e-3
-                np.testing.assert_allclose(lives.behaviour[genome, case], sums, atol=tolerance)
+                found = lives.behaviour[genome, case]
+                np.testing.assert_allclose(found, score.behaviour, atol=tolerance)
                 assert lives.tallies[genome, case, -1] == refused
-                assert lives.steps[genome, case] == length
+                assert lives.steps[genome, case] == steps == LENGTHS[case, 0]
 
 
 @pytest.mark.parametrize("edits", [False, True])
@@ -162,17 +114,15 @@ def test_float32(encoding, edits):
 @pytest.mark.parametrize(
     ("encoding", "edits"), [("recurrent grid", True), ("recurrent dense", False)]
 )
-@pytest.mark.parametrize(
-    ("rule", "learn"), [(Everything(), learn_everything), (Delta(), learn_delta)]
-)
-def test_learning(encoding, edits, rule, learn):
-    compare(ENCODINGS[encoding], edits=edits, rule=rule, learn=learn, task=Waves(updates=2))
+@pytest.mark.parametrize("rule", [Everything(), Delta()], ids=lambda rule: rule.name)
+def test_learning(encoding, edits, rule):
+    compare(ENCODINGS[encoding], edits=edits, rule=rule, task=Waves(updates=2))
 
 
 @pytest.mark.parametrize(("hidden", "recurrent"), [([70, 37], True), ([83, 70], False)])
 def test_a_large_network_is_vectorised_across_neurons_with_the_same_result(hidden, recurrent):
     encoding = builtin("dense").replace(hidden=hidden, recurrent=recurrent, initial_range=0.1)
-    compare(encoding, edits=False, rule=Hebb(), learn=learn_hebb, count=1)
+    compare(encoding, edits=False, rule=Hebb(), count=1)
 
 
 def test_the_genes_of_a_tiled_network_start_on_cache_lines():

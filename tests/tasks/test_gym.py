@@ -86,11 +86,7 @@ def test_an_exported_controller_earns_the_same_return_in_plain_gymnasium(name, b
     controller, env = runpy.run_path("controller.py")["Controller"](), gymnasium.make(name)
     returns, root = [], SavedChampion.open(run.out).evaluation.root
     for lifetime in range(4):
-        rng = generator(
-            np.uint64(stream_key(branch(root, lifetime), key_of("start"), 0))
-            .astype(np.int64)
-            .item()
-        )
+        rng = generator(stream_key(branch(root, lifetime), key_of("start"), 0))
         observation, over = env.reset(seed=int(rng.integers(2**31)))[0], False
         controller.reset()
         returns.append(0.0)

@@ -1,6 +1,7 @@
 """CMA-ES with restarts, on the `cmaes` library."""
 
 import functools
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,17 @@ from numpy.random import Generator
 from neurodev import MAX_POPULATION, Genomes, Outcomes, Search, SearchState, setting
 
 _FULL_COVARIANCE_GENES = 500  # beyond this only the diagonal adapts: the matrix costs genes^3
+_FULL_COVARIANCE_NUMBERS = 2**24  # likewise: the library holds two matrices for each genome
 _SAVED = "optimizer."
+_COVARIANCE = f"{_SAVED}_C"
 
 
 class CmaEs(Search):
     """Covariance matrix adaptation, restarted with twice the population when it stalls (IPOP).
 
-    It keeps no elite, so a lucky score has no place to hold.
+    It keeps no elite, so a lucky score has no place to hold. Only the matrix's diagonal adapts
+    beyond 500 genes, or where population times genes squared passes 16 million. It rounds as the
+    CPU's BLAS kernels do, so a seed repeats only on a like machine, which the result names.
     """
 
     name = "cma-es"
@@ -26,6 +31,12 @@ class CmaEs(Search):
         0.05, "The first step size, as a share of each gene's range.", gt=0, le=1
     )
     patience: int = setting(100, "Generations without a better fitness before a restart.", ge=1)
+
+    def depends_on(self) -> list[str]:
+        return [version("cmaes")]
+
+    def platform(self) -> str:
+        return _platform()
 
     def ask(self, state: SearchState, space: Any, rng: Generator) -> Genomes:
         low, high = space.bounds
@@ -59,10 +70,12 @@ class CmaEs(Search):
     def _restore(self, state: SearchState) -> Any:
         import cmaes  # slow to import, as it loads scipy
 
-        kind = cmaes.CMA if len(state["start"]) <= _FULL_COVARIANCE_GENES else cmaes.SepCMA
-        optimizer = kind(
-            state["start"].copy(), self.sigma, population_size=int(state["population"])
-        )
+        genes, population = len(state["start"]), int(state["population"])
+        full = genes <= _FULL_COVARIANCE_GENES and population * genes**2 <= _FULL_COVARIANCE_NUMBERS
+        if _COVARIANCE in state:  # it stays the kind that it began as
+            full = state[_COVARIANCE].ndim == 2
+        kind = cmaes.CMA if full else cmaes.SepCMA
+        optimizer = kind(state["start"].copy(), self.sigma, population_size=population)
         for name, value in state.items():
             if name.startswith(_SAVED):
                 setattr(optimizer, name.removeprefix(_SAVED), value if value.ndim else value.item())
@@ -83,6 +96,16 @@ def _thread_pools() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
+
+
+@functools.cache
+def _platform() -> str:
+    """The kernels that numpy's BLAS and numpy itself have picked."""
+    config: Any = np.show_config("dicts")
+    blas, simd = config["Build Dependencies"]["blas"], config["SIMD Extensions"]
+    kernels = {pool["architecture"] for pool in _thread_pools().info() if "architecture" in pool}
+    newest = [*simd["baseline"], *simd.get("found", ())][-1]
+    return " ".join([blas["name"], str(blas.get("version")), *sorted(kernels), newest])
 
 
 def _one_thread() -> Any:

@@ -47,9 +47,11 @@ class Sane(Breeder):
         fitness, pointers = outcomes.fitness[order], state["pointers"][order]
         finite = np.isfinite(fitness)
         gain = np.where(finite, fitness, 0.0) - fitness[finite].min(initial=0.0) * finite
-        member = np.zeros((self.blueprints, self.neurons), bool)
-        np.put_along_axis(member, pointers, True, axis=1)
-        credit = (gain[:, None] * (member & (member.cumsum(axis=0) <= BEST_NETWORKS))).sum(axis=0)
+        # Each pairing of a neuron and a network once: by neuron, and then best network first.
+        pairings = np.unique(pointers * self.blueprints + np.arange(self.blueprints)[:, None])
+        neuron, network = np.divmod(pairings, self.blueprints)
+        counted = np.arange(len(neuron)) - neuron.searchsorted(neuron) < BEST_NETWORKS
+        credit = np.bincount(neuron[counted], gain[network[counted]], self.neurons)
         ranking = np.argsort(-credit, kind="stable")
         state.update(neurons=state["neurons"][ranking], networks=genomes[order])
         state["pointers"] = np.argsort(ranking)[pointers]

@@ -9,7 +9,7 @@ import numpy as np
 def inputs_of(space: Any, observations: Any) -> Any:
     """A row of network inputs for each observation.
 
-    A space is ("discrete", start, count), ("box", shape, dtype, centres, radii, low, high),
+    A space is ("discrete", start, count), ("box", shape, dtype, centres, radii, low, high, open),
     or ("tuple", spaces). A discrete value is one input each; a bounded box is scaled to [-1, 1].
     """
     kind, *about = space
@@ -27,12 +27,22 @@ def actions_of(space: Any, outputs: Any) -> Any:
     if kind == "discrete":
         return [about[0] + best for best in outputs.argmax(axis=1).tolist()]
     if kind == "box":
-        shape, dtype, centres, radii, low, high = about
-        values = np.minimum(np.maximum(outputs * radii + centres, low), high)
+        shape, dtype, centres, radii, low, high, open_ends = about
+        values = outputs * radii + centres
+        if open_ends is not None:
+            values = stretched(outputs, values, low, high, *open_ends)
+        values = np.minimum(np.maximum(values, low), high)
         whole = np.dtype(dtype).kind != "f"
         return list((values.round() if whole else values).astype(dtype).reshape(-1, *shape))
     parts = np.split(outputs, np.cumsum([size_of(each) for each in about[0]])[:-1], axis=1)
     return list(zip(*map(actions_of, about[0], parts), strict=True))
+
+
+def stretched(outputs: Any, bounded: Any, low: Any, high: Any, below: Any, above: Any) -> Any:
+    """Where a box is open below or above, outputs in [-1, 1] reach the whole of it."""
+    x = np.clip(outputs, -1 + 1e-9, 1 - 1e-9)
+    choices = [x / (1 - x * x), low + (1 + x) / (1 - x), high - (1 - x) / (1 + x)]
+    return np.select([below & above, above, below], choices, bounded)
 
 
 def size_of(space: Any) -> Any:

@@ -2,23 +2,28 @@
 
 import inspect
 from collections.abc import Sequence
-from typing import Any
+from contextlib import ExitStack
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 from numpy.random import Generator
 
-from neurodev import Array, Interface, PythonTask, setting
+from neurodev import Array, InputError, Interface, PythonTask, setting
 from neurodev_tasks.gym import codec
-from neurodev_tasks.gym.environments import Kind, kind_of, make, source_of
+from neurodev_tasks.gym.environments import Kind, kind_of, register, source_of
 
-USUAL_STEPS = 1000  # of an episode, if the environment sets no limit
+LONGEST_EPISODE = 100_000  # steps, after which one without a limit is taken to be endless
 
 
 class Episodes:
-    """One lifetime. `step_worlds` steps it, with all the others."""
+    """One lifetime, in an environment of its own: a used one may remember more than `reset` clears.
+
+    `step_worlds` steps it, with all the others.
+    """
 
     def __init__(self, env: Any, kind: Kind, count: int, rng: Generator) -> None:
-        self.env, self.kind, self.left = env, kind, count
+        self.env, self.kind, self.left, self.steps = env, kind, count, 0
         self.first = env.reset(seed=int(rng.integers(2**31)))[0]
 
     def observe(self) -> Any:
@@ -44,47 +49,87 @@ class Gym(PythonTask):
     steps: int = setting(
         0, "The most in an episode; 0 for the environment's limit.", ge=0, le=10**7
     )
+    fallback_steps: int = setting(
+        0, "The most in an episode if nothing else limits it; 0 for no cut.", ge=0, before=1000
+    )
+    open_actions: Literal["stretch", "clip"] = setting(
+        "stretch",
+        "In a Box with an infinite bound: outputs span all of it, or are the action themselves.",
+        before="clip",
+    )
 
-    @property
-    def _making(self) -> tuple[str, tuple[str, ...], int]:
-        steps = self.steps or kind_of(self.id, self.options, None).steps or USUAL_STEPS
-        return self.id, self.options, steps
+    @cached_property
+    def _kind(self) -> Kind:
+        return kind_of(self.id, self.options, self.open_actions == "stretch")
+
+    @cached_property
+    def _limit(self) -> int | None:
+        """Of an episode, in steps."""
+        return self.steps or self._kind.spec.max_episode_steps or self.fallback_steps or None
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        super().__setstate__(state)
+        if ":" not in self.id and "_kind" in vars(self):
+            register(self._kind.spec)
+
+    def depends_on(self) -> list[Any]:
+        spec = self._kind.spec
+        return [spec.entry_point, *self._kind.classes, spec.kwargs, spec.additional_wrappers]
 
     def interface(self) -> Interface:
-        kind = kind_of(*self._making)
+        kind, steps = self._kind, self.episodes * (self._limit or LONGEST_EPISODE)
         inputs, outputs = codec.size_of(kind.observations), codec.size_of(kind.actions)
-        return Interface(inputs, outputs, self.episodes * self._making[2], target=kind.threshold)
+        return Interface(inputs, outputs, steps, target=kind.spec.reward_threshold)
 
     def cases(self, rng: Generator) -> Array:
         return np.zeros((self.lifetimes, 0))
 
+    def one_world_at_a_time(self) -> bool:
+        return self._kind.one_at_a_time
+
     def world(self, case: Sequence[float], rng: Generator) -> Any:
-        kind = kind_of(*self._making)
-        return Episodes(
-            kind.spare.pop() if kind.spare else make(*self._making), kind, self.episodes, rng
-        )
+        with ExitStack() as on_failure:
+            env = on_failure.enter_context(self._kind.make(self._limit))
+            episodes = Episodes(env, self._kind, self.episodes, rng)
+            on_failure.pop_all()
+        return episodes
 
     def step_worlds(self, worlds: list[Any], actions: Array) -> tuple[Any, Any]:
-        kind = worlds[0].kind
+        kind = self._kind
         chosen = zip(worlds, codec.actions_of(kind.actions, actions), strict=True)
         steps = [world.env.step(action) for world, action in chosen]
         seen, rewards, terminated, truncated, _ = zip(*steps, strict=True)
         outcomes, observations = np.zeros((len(worlds), 5)), list(seen)
-        outcomes[:, 0] = rewards
-        for i in range(len(worlds)) if any(terminated) or any(truncated) else ():
-            if terminated[i] or truncated[i]:
-                worlds[i].left -= 1
-                outcomes[i, 1:4] = not worlds[i].left, True, True
-                if worlds[i].left:
-                    observations[i] = worlds[i].env.reset()[0]
+        try:
+            outcomes[:, 0] = rewards
+        except ValueError:  # some come in an array of one
+            outcomes[:, 0] = [np.asarray(reward).item() for reward in rewards]
+        if any(terminated) or any(truncated):
+            for i, world in enumerate(worlds):
+                if terminated[i] or truncated[i]:
+                    world.left, world.steps = world.left - 1, -1
+                    outcomes[i, 1:4] = not world.left, True, True
+                    if world.left:
+                        observations[i] = world.env.reset()[0]
+        if self._limit is None:
+            self._refuse_endless(worlds)
         return codec.inputs_of(kind.observations, observations), outcomes
 
+    def _refuse_endless(self, worlds: list[Episodes]) -> None:
+        for world in worlds:
+            world.steps += 1
+            if world.steps == LONGEST_EPISODE:
+                raise InputError(
+                    f"'{self.id}' sets no limit, and an episode has not ended after "
+                    f"{LONGEST_EPISODE:,} steps. Give it one with --set task.steps=N."
+                )
+
     def finish(self, world: Any, total_reward: float) -> float:
-        world.kind.spare.append(world.env)
+        world.env.close()
         return total_reward / self.episodes
 
     def adapter(self) -> str:
-        kind = kind_of(*self._making)
+        kind = self._kind
         return f"""{inspect.getsource(codec)}
 
 def encode(observation):

@@ -1,0 +1,179 @@
+"""Changing the plan of a study that has begun. Unlike results are never pooled."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias
+
+from neurodev.config import assignments_text, dotted
+from neurodev.continuity import CHECKED_RUNS, discrepancy
+from neurodev.contracts.component import Component
+from neurodev.errors import InputError, unknown
+from neurodev.evaluation import Evaluator
+from neurodev.experiment import resolve_saved
+from neurodev.manifest import Manifest
+from neurodev.registry import normal_name
+from neurodev.results import RunResult
+from neurodev.study.folder import StudyFolder
+from neurodev.study.plan import Condition, Plan, housed, twin_of, within_limits
+
+ObjectsOf: TypeAlias = Callable[[Condition], Sequence[Component]]
+_UNKNOWN = 0  # runs
+
+
+class Amendment(NamedTuple):
+    plan: Plan
+    retired: list[Condition]  # whose runs must be set aside
+
+
+def amend(study: StudyFolder, new: Plan, rerun: Sequence[str], objects_of: ObjectsOf) -> Amendment:
+    """The study's plan with what `new` adds or changes. Nothing is written."""
+    old = study.plan
+    for name in ("seed", "measure", "tuning_runs"):
+        if getattr(old, name) != getattr(new, name):
+            raise InputError(
+                f"Its {name} is {getattr(old, name)}, and cannot become {getattr(new, name)}."
+            )
+    names, afresh = (
+        {normal_name(each.name) for each in new.conditions},
+        set(map(normal_name, rerun)),
+    )
+    if strays := afresh - names:
+        raise unknown("condition to rerun", min(strays), names)
+
+    conditions, retired, notes = list(old.conditions), [], [*old.notes, *new.notes]
+    for condition in new.conditions:
+        known = _counterpart(condition, conditions)
+        if known is None:
+            conditions.append(housed(condition, conditions))
+            notes.append(f"{condition.name} was added to {condition.task} after the study began.")
+            continue
+        if normal_name(condition.name) in afresh:
+            retired.append(known)
+            notes.append(f"{condition.name} was run again on {condition.task}.")
+        else:
+            if _only_adds_settings(known, condition):
+                as_saved = known.as_now(objects_of(condition), condition.manifest.budget)
+                condition = replace(as_saved, name=condition.name)
+            refuse_mixing(known, condition)
+        conditions[conditions.index(known)] = replace(condition, folder=known.folder)
+
+    plan = replace(old, conditions=conditions, notes=list(dict.fromkeys(notes)))
+    for task, group in new.by_task().items():
+        _refuse_unlike_tasks(plan.by_task()[task])
+        plan = _with_budget(study, plan, task, group[0].manifest.budget)
+    plan = replace(_with_runs(plan, new.runs), source=old.source or new.source)
+    return Amendment(within_limits(_judged_for_exploration(old, plan)), retired)
+
+
+def _counterpart(condition: Condition, others: Sequence[Condition]) -> Condition | None:
+    named = (c for c in others if (c.task, c.name) == (condition.task, condition.name))
+    return twin_of(condition, others) or next(named, None)
+
+
+def _spelled(manifest: Manifest) -> dict[str, Any]:
+    return {key: value for key, value in dotted(manifest.settings) if key != "budget"}
+
+
+def _only_adds_settings(known: Condition, new: Condition) -> bool:
+    """As a later release does. The condition then goes on as it began."""
+    pairs = zip(known.candidates, new.candidates, strict=False)
+    return len(known.candidates) == len(new.candidates) and all(
+        _spelled(then.manifest).items() < _spelled(now.manifest).items() for then, now in pairs
+    )
+
+
+def refuse_mixing(old: Condition, new: Condition) -> None:
+    """If their settings differ, or their digests show other code."""
+    then, now = _spelled(old.manifest), _spelled(new.manifest)
+    differing = {key: value for key, value in then.items() if now.get(key, value) != value}
+    pairs = zip(old.candidates, new.candidates, strict=False)
+    changed = {name for a, b in pairs for name in b.manifest.changed_since(a.manifest)}
+    if changed and not differing:
+        raise _never_pooled(
+            f"The code of {', '.join(sorted(changed))} has changed since '{old.name}' ran", new
+        )
+    if old.digests != new.digests:
+        settings = assignments_text(differing) or "another tuning grid"
+        raise _never_pooled(f"'{old.name}' ran with {settings}", new)
+
+
+def refuse_changed_behaviour(
+    study: StudyFolder, amendment: Amendment, objects_of: ObjectsOf
+) -> None:
+    """If the runs that stay in the study do not repeat under today's code and data."""
+    named = {each.folder: each for each in amendment.plan.conditions}
+    for known in study.plan.conditions:
+        folders = [] if known in amendment.retired else study.begun_runs(known, CHECKED_RUNS)
+        if not folders:
+            continue
+        objects = objects_of(named[known.folder])
+        try:
+            now = known.as_now(objects).manifest
+            experiment = resolve_saved(folders[0].manifest.settings, objects)
+        except InputError:  # its components are not at hand, so nothing can be added to it
+            continue
+        changed = now.changed_since(known.manifest)
+        if changed_task := now.changed_since(known.manifest, "task"):
+            problem = f"The code of {', '.join(changed_task)} has changed since '{known.name}' ran"
+            raise _never_pooled(problem, known)
+        if not changed and (problem := discrepancy(folders, Evaluator(experiment))):
+            raise _never_pooled(
+                f"Code or data have changed since '{known.name}' ran: {problem}", known
+            )
+
+
+def _never_pooled(problem: str, condition: Condition) -> InputError:
+    return InputError(
+        f"{problem}, and unlike results are never pooled. To run that condition again and keep "
+        f"the others, add --rerun {shlex.quote(condition.name)}."
+    )
+
+
+def _refuse_unlike_tasks(group: Sequence[Condition]) -> None:
+    first, last = group[0], group[-1]
+    if any(each.manifest.settings["task"] != last.manifest.settings["task"] for each in group):
+        raise InputError(f"Its runs on {first.task} have other task settings.")
+    for each in group:
+        if changed := last.manifest.changed_since(each.manifest, "task"):
+            problem = f"The code of {', '.join(changed)} has changed since '{each.name}' ran"
+            raise _never_pooled(problem, each)
+
+
+def _with_budget(study: StudyFolder, plan: Plan, task: str, new: int) -> Plan:
+    """All of a task's conditions get the new budget."""
+    before = study.plan.by_task().get(task, [])
+    old = before[0].manifest.budget if before else new
+    earlier = plan.earlier_budgets.get(task, [])
+    if new != old and any(len(each.candidates) > 1 for each in plan.by_task()[task]):
+        raise InputError(f"Its runs on {task} were tuned for a budget of {old:,}.")
+    if new < min([old, *earlier]) and all(_has_ended(study, each) for each in before):
+        raise InputError(f"Its runs on {task} have a budget of {old:,}: more than {new:,}.")
+    conditions = [c.with_budget(new) if c.task == task else c for c in plan.conditions]
+    budgets = plan.earlier_budgets | ({task: [*earlier, old]} if new != old else {})
+    return replace(plan, conditions=conditions, earlier_budgets=budgets)
+
+
+def _has_ended(study: StudyFolder, condition: Condition) -> bool:
+    series = study.series(condition, condition.candidates[0])
+    return all(isinstance(series.outcome(seed), RunResult) for seed in series.seeds)
+
+
+def _with_runs(plan: Plan, runs: int) -> Plan:
+    if runs == plan.runs:
+        return plan
+    return replace(plan, runs=runs, earlier_runs=[*plan.earlier_runs, plan.runs])
+
+
+def _judged_for_exploration(old: Plan, new: Plan) -> Plan:
+    """The tests are exploratory unless the runs and budgets are those that the study began with."""
+
+    def departs(plan: Plan) -> bool:
+        budgets = {task: group[0].manifest.budget for task, group in plan.by_task().items()}
+        return plan.runs != [*plan.earlier_runs, plan.runs][0] or any(
+            budgets.get(task) != earlier[0] for task, earlier in plan.earlier_budgets.items()
+        )
+
+    if old.exploratory and not departs(old):  # 0.1 did not record what it began with
+        return replace(new, exploratory=True, earlier_runs=[_UNKNOWN, *new.earlier_runs])
+    return replace(new, exploratory=departs(new))

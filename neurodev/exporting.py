@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 from neurodev.champions import SavedChampion
@@ -61,9 +60,13 @@ def export(
             "settings": champion.folder.manifest.settings,
             "updates": experiment.task.interface().updates,
             "genes": {name: values.tolist() for name, values in snapshots[0].genes.items()},
-            **{name: asdict(graph) for name, graph in graphs.items()},
         }
-        text, frozen = json.dumps(content, indent=1) + "\n", ""
+        parts = {name: json.dumps(value) for name, value in content.items()}
+        parts |= {name: graph.json() for name, graph in graphs.items()}
+        text, frozen = (
+            "{" + ",\n".join(f'"{name}": {parts.pop(name)}' for name in list(parts)) + "}\n",
+            "",
+        )
     else:
         title = f"{title}\n{frozen}".strip()
         text = (

@@ -23,8 +23,9 @@ def stored(request):
     return Path("stored")
 
 
-def test_a_stored_run_opens_whole(stored):
-    run = stored / "run"
+@pytest.mark.parametrize("name", ["run", "rewired", "long-episodes", "open-box"])
+def test_a_stored_run_opens_whole(stored, name):
+    run = stored / name
     result = json.loads((run / "result.json").read_text())
     assert neurodev.resume(run).evaluations == result["evaluations"]
     replayed = neurodev.replay(run)
@@ -32,6 +33,7 @@ def test_a_stored_run_opens_whole(stored):
         result["fitness"],
         result["weight_change"],
     )
+    assert replayed.changed_components == []
     assert replayed.edits.live == result["edits"]["live"]
     assert json.loads(neurodev.export(run).text)["death"]["synapses"]
     assert neurodev.assess(run).measures["held_out"] == result["held_out"]
@@ -46,6 +48,29 @@ def test_a_stored_study_opens_whole(stored):
     )
     page = neurodev.report(stored / "study").page.read_text(encoding="utf-8")
     assert page.count("A champion of") == 2
+
+
+def test_a_stored_run_goes_on_as_the_release_that_began_it_would_have(stored):
+    result = neurodev.resume(stored / "rewired", budget=200)
+    assert (result.fitness, result.held_out) == (-14.031503726535368, -21.531006377418958)
+
+
+def test_a_stored_study_can_be_extended_by_the_command_that_began_it(stored):
+    options = {"encoding": "dense", "task": "single-pole", "plasticity": ["none", "hebbian"]}
+    options |= {"budget": 60, "settings": {"encoding.hidden": [2], "task.steps": 100}}
+    options |= {"runs": 3, "workers": 1, "report": False}
+    extended, fresh = (neurodev.compare(**options, out=out) for out in (stored / "study", "fresh"))
+    for old, new in zip(extended.conditions, fresh.conditions, strict=True):
+        assert [(r.steps, r.held_out) for r in old.runs] == [
+            (r.steps, r.held_out) for r in new.runs
+        ]
+
+
+def test_a_stored_result_of_another_run_is_refused(stored):
+    runs = stored / "study" / "runs"
+    shutil.copy(runs / "single-pole-hebbian/seed-0/result.json", runs / "single-pole-none/seed-0")
+    with pytest.raises(neurodev.InputError, match="belongs to another run"):
+        neurodev.report(stored / "study")
 
 
 class Probe(neurodev.SynapticRule):
@@ -64,5 +89,5 @@ class Probe(neurodev.SynapticRule):
 
 def test_a_code_digest_is_the_same_under_every_python_and_numpy():
     assert (
-        source_fingerprint(Probe).digest[:16] == "d7a046979cd75071"
+        source_fingerprint(Probe).digest[:16] == "e7b6e75d10e93e68"
     )  # as found under 3.11 and 3.13

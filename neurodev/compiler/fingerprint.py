@@ -1,5 +1,6 @@
 """Digests of code together with everything it reaches: helpers, constants, closures, objects."""
 
+import copyreg
 import functools
 import hashlib
 import linecache
@@ -232,7 +233,8 @@ class _Reader:
 
     def visit_object(self, thing: Any, asked: list[str]) -> None:
         """By the recipe that pickle would store."""
-        recipe = thing.__reduce_ex__(4)
+        reducer = copyreg.dispatch_table.get(type(thing))
+        recipe = reducer(thing) if reducer else thing.__reduce_ex__(4)
         if isinstance(recipe, str):
             self.write(recipe)
             return

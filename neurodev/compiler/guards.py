@@ -1,5 +1,6 @@
 """What is added to users' code as it is compiled: loops can be stopped, and records protected."""
 
+import functools
 import threading
 from contextvars import ContextVar
 from typing import Any
@@ -36,7 +37,7 @@ def protect(dtype: np.dtype[Any]) -> None:
     _protected.add(numba.from_dtype(dtype))
 
 
-def look_up_from_loop(passes: int, line: int, file: str, is_while: bool) -> None:
+def look_up_from_loop(line: int, file: str, is_while: bool, passes: int) -> None:
     """Compiled loops call this now and then, which lets Python raise a waiting Ctrl-C."""
     stop = stop_requested.get()
     if stop and stop.is_set():
@@ -47,6 +48,7 @@ def look_up_from_loop(passes: int, line: int, file: str, is_while: bool) -> None
 
 def _pass_counter(line: int, file: str, is_while: bool) -> Any:
     """A function that takes one loop's count of passes, and gives the next."""
+    look = functools.partial(look_up_from_loop, line, file, is_while)
 
     @intrinsic  # type: ignore[untyped-decorator]
     def count_pass(_: Any, before: Any) -> Any:
@@ -57,12 +59,11 @@ def _pass_counter(line: int, file: str, is_while: bool) -> Any:
             with builder.if_then(due, likely=False):
                 python = context.get_python_api(builder)
                 held = python.gil_ensure()
-                look = python.unserialize(python.serialize_object(look_up_from_loop))
-                place = python.unserialize(python.serialize_object((line, file, is_while)))
+                # Ctrl-C may already strike here. The call then passes the null pointer on.
+                function = python.unserialize(python.serialize_object(look))
                 count = python.long_from_longlong(passes)
-                details = [python.tuple_getitem(place, i) for i in range(3)]
-                result = python.call_function_objargs(look, [count, *details])
-                for reference in (look, place, count, result):
+                result = python.call_function_objargs(function, [count])
+                for reference in (function, count, result):
                     python.decref(reference)
                 python.gil_release(held)
                 with builder.if_then(cgutils.is_null(builder, result), likely=False):

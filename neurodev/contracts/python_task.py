@@ -97,7 +97,14 @@ class PythonTask(Task):
     @final
     def look_for_global_generators(self, case: Sequence[float]) -> None:
         """Lending each world the global generators is slow, so find out whether it is needed."""
-        rng, interface, before = generator(0), self.interface(), global_state()
+        with BorrowedGenerators(0).in_place():
+            before, world = global_state(), self._lived_at_random(case)
+            drew = global_state() != before
+        named = find_foreign_draw([type(self), type(world), *self.depends_on()], self)
+        vars(self)[_DRAWS_GLOBALLY] = drew or bool(named)
+
+    def _lived_at_random(self, case: Sequence[float]) -> World:
+        rng, interface = generator(0), self.interface()
         world = self.world(case, rng)
         try:
             for _ in range(min(interface.max_steps, _TRIAL_STEPS)):
@@ -107,8 +114,7 @@ class PythonTask(Task):
                     break
         finally:
             self.finish(world, 0.0)
-        named = find_foreign_draw([type(self), type(world), *self.depends_on()], self)
-        vars(self)[_DRAWS_GLOBALLY] = bool(named) or global_state() != before
+        return world
 
     @final
     def start(self, case: Sequence[Real], random: Random) -> _State:

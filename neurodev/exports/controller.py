@@ -62,7 +62,7 @@ def controller(graph: Graph, experiment: Experiment, title: str) -> str:
     interface, layout = experiment.task.interface(), experiment.space.layout
     numbers = {name: number for number, (name, _) in enumerate(layout.activations)}
     incoming: dict[int, list[tuple[int, float, bool]]] = {each.id: [] for each in graph.neurons}
-    for link in graph.synapses:
+    for link in graph.synapses():
         if not link.modulatory:
             incoming[link.target].append((link.source, link.weight, link.delayed))
     computed = [each for each in graph.neurons if each.layer >= 0]

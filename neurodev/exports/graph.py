@@ -1,12 +1,18 @@
 """The live part of a network at one moment, with names."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from neurodev.contracts.assessment import Snapshot
 from neurodev.engine.model import name_extra_outputs
 from neurodev.experiment import Experiment
+from neurodev.network import Array
+
+_BLOCK = 4096  # synapses
 
 
 @dataclass(frozen=True)
@@ -19,8 +25,7 @@ class Neuron:
     modulatory: bool
 
 
-@dataclass(frozen=True)
-class Connection:
+class Connection(NamedTuple):
     slot: int
     source: int
     target: int
@@ -39,7 +44,7 @@ class Tap:
 class Graph:
     step: int
     neurons: list[Neuron]  # in the order that they fire
-    synapses: list[Connection]  # in the order that they are summed
+    table: Array  # a record for each synapse, in the order that they are summed
     outputs: list[Tap]  # the task's, then the rules'
 
     @classmethod
@@ -59,17 +64,38 @@ class Graph:
             for n, record in enumerate(records)
             if record["live"]
         }
-        live = snapshot.synapses[snapshot.live][["source", "target", "weight"]].tolist()
-        synapses = [
-            Connection(
-                slot, a, b, weight, neurons[a].layer >= neurons[b].layer, neurons[a].modulatory
-            )
-            for slot, (a, b, weight) in zip(
-                np.flatnonzero(snapshot.live).tolist(), live, strict=True
-            )
-        ]
+        slots = np.flatnonzero(snapshot.live)
+        source, target, weight = (
+            snapshot.synapses[name][slots] for name in ("source", "target", "weight")
+        )
+        delayed = records["layer"][source] >= records["layer"][target]
+        columns = [slots, source, target, weight, delayed, records["modulatory"][source]]
+        table = np.rec.fromarrays(columns, np.dtype(list(Connection.__annotations__.items())))
         taps = list(map(Tap, outputs, snapshot.outputs.tolist()))
-        return cls(int(snapshot.step), list(neurons.values()), synapses, taps)
+        return cls(int(snapshot.step), list(neurons.values()), table, taps)
+
+    def synapses(self) -> Iterator[Connection]:
+        """One at a time, as there may be a million."""
+        for first in range(0, len(self.table), _BLOCK):
+            yield from map(Connection._make, self.table[first : first + _BLOCK].tolist())
+
+    def strongest(self, count: int) -> list[Connection]:
+        """The weakest of them first."""
+        order = np.argsort(abs(self.table["weight"]), kind="stable")[-count:]
+        return [Connection(*row) for row in self.table[order].tolist()]
+
+    def json(self) -> str:
+        """With a line for each neuron, synapse and output."""
+        parts = {
+            "neurons": map(asdict, self.neurons),
+            "synapses": (link._asdict() for link in self.synapses()),
+            "outputs": map(asdict, self.outputs),
+        }
+        lists = (
+            f'"{name}": [\n' + ",\n".join(map(json.dumps, rows)) + "]"
+            for name, rows in parts.items()
+        )
+        return "{" + ",\n".join([f'"step": {self.step}', *lists]) + "}"
 
     def dot(self, title: str) -> str:
         """Blue synapses excite and orange ones inhibit. Modulatory ones are dashed."""
@@ -79,7 +105,7 @@ class Graph:
             label = each.name or f"{each.id}: {each.activation}{bias}"
             shape = "box" if each.layer < 0 else "diamond" if each.modulatory else "ellipse"
             lines.append(f"  n{each.id} [label={_quoted(label)}, shape={shape}];")
-        for link in self.synapses:
+        for link in self.synapses():
             colour = "#0072B2" if link.weight > 0 else "#D55E00"
             style = "dashed" if link.modulatory else "solid"
             looks = f'label="{link.weight:.3g}", color="{colour}", style={style}'

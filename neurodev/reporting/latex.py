@@ -52,7 +52,7 @@ _ESCAPES = {
     **{sign: f"${command}$" for sign, command in _MATHEMATICS.items()},
 }
 _PLAIN_LETTERS = set("àáâäãåæçèéêëìíîïñòóôöõøœßùúûüýÿčěřšžőűłńśźż")  # in every font encoding
-_LINE_CHARACTERS = 62  # of the small font, across a narrow page
+_LINE_CHARACTERS = 70  # of the small font, across a narrow page
 _LONGEST_WORD = 12  # that is never broken
 _PIECE = re.compile(r".{1,10}[-+_.,:=/]|.{1,10}")  # of a longer word
 _LINES_ON_A_PAGE = 36
@@ -117,7 +117,7 @@ def _tabular(header: Sequence[str], rows: Sequence[Sequence[str]], shares: Seque
         r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}\noindent",
         rf"\begin{{tabular}}{{{columns}}}",
         *(r"\toprule", line(header), r"\midrule", *map(line, rows), r"\bottomrule"),
-        r"\end{tabular}\endgroup",
+        r"\end{tabular}\endgroup%",
     ]
     return "\n".join(lines) + "\n"
 

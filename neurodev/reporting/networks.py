@@ -34,7 +34,7 @@ class NetworkPainter:
 
     def paint(self, axes: Any, snapshot: Snapshot, with_activity: bool = False) -> None:
         graph = Graph.of(snapshot, self.experiment)
-        links = sorted(graph.synapses, key=lambda link: abs(link.weight))[-_MOST_SYNAPSES:]
+        links = graph.strongest(_MOST_SYNAPSES)
         axes.add_collection(
             LineCollection(
                 [self._course(link.source, link.target, link.delayed) for link in links],

@@ -1,5 +1,6 @@
 """Where a study's jobs run: in this process, in others on this machine, or on a Dask cluster."""
 
+import logging
 import os
 import signal
 import threading
@@ -113,6 +114,8 @@ class DaskCluster(Crew):
             ) from None
         self.deaths, self._study = (distributed.KilledWorker,), study.resolve()
         self._address = address
+        # Its client logs tracebacks of its own when the scheduler goes.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         try:
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False

@@ -68,7 +68,7 @@ class Hoarder(type(builtin("random"))):
         (rule(lambda self, synapse, genes: log(synapse.weight)), "finite"),
         (rule(lambda self, s, genes: 0.1 * isinstance(s.pre, float)), "interpreted"),
         (rule(lambda self, synapse, genes: synapse.pree), r"'pree'.*test_conformance.py, line"),
-        (OutOfBounds(), "out of bounds"),
+        (OutOfBounds(), "in bounds: edit of .* out of bounds"),
         (WrongCounter(), "no counter"),
         (
             encoding(mutate=lambda self, genomes, rng: np.multiply(genomes, 0.99, out=genomes)),

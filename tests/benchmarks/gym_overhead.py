@@ -6,11 +6,12 @@ taskset -c 0 python tests/benchmarks/gym_overhead.py
 import tempfile
 import time
 from statistics import median
+from unittest.mock import patch
 
 import gymnasium
 
 import neurodev
-from neurodev_tasks.gym.environments import kind_of
+from neurodev_tasks.gym.environments import Kind
 
 BUDGETS = {"CartPole-v1": 300, "Acrobot-v1": 40, "Pendulum-v1": 100}
 
@@ -39,6 +40,13 @@ def whole_run(name, search):
         return time.perf_counter() - began
 
 
+def recorded(name, search):
+    episodes, make = [], Kind.make
+    with patch.object(Kind, "make", lambda *given: Recorder(make(*given), episodes)):
+        whole_run(name, search)
+    return episodes
+
+
 def alone(name, episodes):
     """The very same resets and actions, in a bare loop."""
     env, began = gymnasium.make(name), time.perf_counter()
@@ -52,10 +60,7 @@ def alone(name, episodes):
 if __name__ == "__main__":
     for name in BUDGETS:
         for search in ("one-plus-lambda", "ga"):
-            spare, episodes = kind_of(name, (), gymnasium.spec(name).max_episode_steps).spare, []
-            spare[:] = [Recorder(gymnasium.make(name), episodes) for _ in range(200)]
-            whole_run(name, search)
-            spare.clear()
+            episodes = recorded(name, search)
             pairs = [(whole_run(name, search), alone(name, episodes)) for _ in range(3)]
             steps, added = sum(len(a) for _, a in episodes), median(a / b for a, b in pairs) - 1
             print(

@@ -1,6 +1,7 @@
 """What the engine promises about lifetimes: independence, resets, freezes and failures."""
 
 import math
+import threading
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from neurodev import (
     SynapticRule,
     Trace,
 )
+from neurodev.engine.engine import Engine
 from neurodev.math import where
 from support import Scripted, Waves, builtin, engine_for, static_networks
 
@@ -164,7 +166,12 @@ class Noisy(Waves):
 
 
 @pytest.mark.parametrize("precision", ["float64", "float32"])
-def test_a_lifetime_is_the_same_in_any_batch_at_any_width_with_any_workers(precision):
+def test_a_lifetime_is_the_same_in_any_batch_at_any_width_with_any_workers(precision, monkeypatch):
+    threads, work = set(), Engine._work
+    monkeypatch.setattr("neurodev.engine.engine._THREAD_SECONDS", 1e-9)
+    monkeypatch.setattr(
+        Engine, "_work", lambda *given: threads.add(threading.current_thread().name) or work(*given)
+    )
     encoding = builtin("cgpann").replace(rows=1, columns=15, recurrence=0.2)
     space = encoding.space(Blueprint(inputs=3, outputs=3, weight_limit=1.0))
     genomes = space.sample(300, np.random.default_rng(0))
@@ -180,8 +187,10 @@ def test_a_lifetime_is_the_same_in_any_batch_at_any_width_with_any_workers(preci
 
     alone_in_one_thread = live(list(range(300)))
     assert alone_in_one_thread[..., 1:].sum() > 1000
+    assert len(threads) == 1
     for chosen in (list(range(299, -1, -1)), [3], [4], [3], [*range(5, 12)]):
         np.testing.assert_array_equal(live(chosen), alone_in_one_thread[chosen])
+    assert len(threads) > 1
 
 
 def test_adding_a_rule_leaves_the_tasks_draws_alone():
@@ -209,6 +218,7 @@ def test_adding_a_rule_leaves_the_tasks_draws_alone():
     [
         ({"source": np.array([[0, 1, 0, 77]])}, "neuron that does not exist"),
         ({"output": np.array([[-1]])}, "neuron that does not exist"),
+        ({"activation": np.array([[0, 1]])}, "activation function"),
         ({"weight": np.zeros((1, 3))}, r"`weight` with shape \(1, 3\)"),
     ],
 )
@@ -217,8 +227,8 @@ def test_an_illegal_network_is_refused_not_run(change, message):
         outputs(Ones(), networks=adder()._replace(**change))
 
 
-def test_an_edit_out_of_bounds_is_an_error_not_a_crash():
-    with pytest.raises(PluginError, match="out of bounds"):
+def test_an_edit_out_of_bounds_is_an_error_with_its_line():
+    with pytest.raises(PluginError, match=r"edit of 'scripted'.*out of bounds.*support.py, line"):
         outputs(Ones(), [Scripted(script=[(1, 99, 0, 1.0)] * 7)])
 
 

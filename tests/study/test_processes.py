@@ -135,3 +135,16 @@ def test_a_script_without_a_main_guard_sends_its_classes_and_survives_a_run_that
     assert "'budget'" in done.stdout
     assert "'crashed'" in done.stdout
     assert "worker process died" in done.stdout
+
+
+def test_a_lost_scheduler_gives_one_message_and_the_study_goes_on_later(unbroken):
+    with LocalCluster(
+        host="127.0.0.1", n_workers=1, threads_per_worker=1, dashboard_address=None
+    ) as cluster:
+        process = start("--scheduler", cluster.scheduler_address)
+        wait_for_runs(process)
+    errors = process.communicate(timeout=60)[1]
+    assert (process.returncode, "Traceback" in errors) == (1, False), errors
+    assert "scheduler at tcp://127.0.0.1" in errors.splitlines()[-1]
+    assert cli_json(*STUDY, "--out", "study")["complete"]
+    assert study_state("study") == unbroken

@@ -6,10 +6,13 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
+import environments
 import neurodev
 from neurodev import InputError
 from neurodev.champions import SavedChampion
+from neurodev.foreign_generators import global_state
 from neurodev.streams import branch, generator, key_of, stream_key
+from support import saved_state
 
 BOX = spaces.Box(np.float32([[-1, 0]]), np.float32([[3, np.inf]]))
 SPACES = {
@@ -28,13 +31,18 @@ class Probe(gymnasium.Env):
     def __init__(self, seen="box", done="box"):
         self.observation_space, self.action_space = SPACES[seen], SPACES[done]
 
+    def show(self):
+        self.observation_space.seed(int(self.np_random.integers(1000)))
+        return self.observation_space.sample()
+
     def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
         self.resets.append(seed)
-        return self.observation_space.sample(), {}
+        return self.show(), {}
 
     def step(self, action):
         assert self.action_space.contains(action), action
-        return self.observation_space.sample(), 1.0, False, False, {}
+        return self.show(), 1.0, False, False, {}
 
 
 gymnasium.register("Probe-v0", Probe, max_episode_steps=6, reward_threshold=7)
@@ -95,3 +103,78 @@ def test_an_exported_controller_earns_the_same_return_in_plain_gymnasium(name, b
             returns[-1], over = returns[-1] + reward, any(ends)
     assert np.mean(returns) == pytest.approx(run.fitness, rel=1e-6)
     assert neurodev.replay(run.out).fitness == run.fitness
+
+
+def awkward(name, budget=12, **settings):
+    settings = {"encoding.hidden": [], **settings}
+    return neurodev.run("dense", f"gym:environments:{name}-v0", budget=budget, settings=settings)
+
+
+@pytest.mark.parametrize(
+    "name", ["Worn", "Normalised", "NumpyGlobal", "RareGlobal", "ArrayReward", "Exclusive"]
+)
+def test_an_awkward_environment_gives_the_same_bits_again(name):
+    outside = global_state()
+    first, second = awkward(name, 80), awkward(name, 80)
+    assert saved_state(first.out) == saved_state(second.out)
+    assert (neurodev.replay(first.out).fitness, first.repeatable) == (first.fitness, True)
+    assert global_state() == outside
+    assert not environments.Exclusive.open
+
+
+def test_habits_that_should_not_matter_do_not():
+    plain = awkward("Echo").fitness
+    assert awkward("Exclusive").fitness == awkward("ArrayReward").fitness == plain
+    assert awkward("Worn").fitness == pytest.approx(plain - sum(range(9)) / 100)
+
+
+def test_instances_are_closed_after_a_failure_or_a_glimpse(monkeypatch):
+    out = awkward("Exclusive").out
+    neurodev.export(out)
+    neurodev.assess(out)
+    monkeypatch.setattr(environments.Exclusive, "pay", lambda self, action: 1 / (5 - self.steps))
+    with pytest.raises(neurodev.PluginError, match="ZeroDivisionError"):
+        neurodev.replay(out)
+    assert not environments.Exclusive.open
+
+
+def test_a_run_says_if_its_task_does_not_repeat():
+    with pytest.warns(UserWarning, match="two results"):
+        result = awkward("Unseeded", 43)
+    assert (result.repeatable, "two results" in result.notes[0]) == (False, True)
+    assert neurodev.replay(result.out).changed_components == []
+
+
+def test_an_episode_is_cut_only_when_asked(monkeypatch):
+    assert awkward("Long", 1).fitness == 1200
+    assert awkward("Long", 1, **{"task.steps": 7}).fitness == 7
+    monkeypatch.setattr("neurodev_tasks.gym.task.LONGEST_EPISODE", 300)
+    with pytest.raises(InputError, match=r"not ended after 300 steps.*task.steps"):
+        awkward("Endless")
+
+
+@pytest.mark.parametrize("name", ["Above", "Below", "Anywhere"])
+def test_the_whole_of_an_open_box_can_be_reached(name):
+    result = awkward(name, 300, **{"task.lifetimes": 1})
+    assert result.held_out > -0.8
+    neurodev.export(result.out, "python", out="controller.py")
+    action = runpy.run_path("controller.py")["Controller"]().act([0.0])
+    assert action[0] == pytest.approx(getattr(environments, name).best, abs=0.8)
+
+
+@pytest.mark.filterwarnings("ignore:.*Overriding environment")
+def test_an_environment_registered_anew_is_the_one_that_runs_in_workers_too():
+    def register(reward):
+        class Mine(environments.Echo):
+            def pay(self, action):
+                return reward
+
+        gymnasium.register("Mine-v0", Mine)
+
+    options = {"encoding": "dense", "task": "gym:Mine-v0", "runs": 2, "budget": 2, "report": False}
+    for reward, workers in ((1.0, 1), (2.0, 2)):
+        register(reward)
+        study = neurodev.compare(**options, workers=workers, out=f"study {reward}")
+        assert [run.fitness for run in study.conditions[0].runs] == [8 * reward] * 2
+    with pytest.raises(InputError, match="code of gym has changed since 'none' ran"):
+        neurodev.compare(**options, plasticity="hebbian", workers=1, out="study 1.0")

@@ -11,10 +11,10 @@ from neurodev.engine.results import Lifetimes
 from neurodev.evaluation import Evaluator, Request
 from neurodev.evolution import evaluation_of, repeats_its_record
 from neurodev.experiment import resolve_saved
+from neurodev.held_out import HELD_OUT
 from neurodev.machine import count_workers
 from neurodev.network import Array
 from neurodev.provenance import changed_components
-from neurodev.runner import HELD_OUT
 from neurodev.storage import RunFolder
 
 

@@ -71,7 +71,6 @@ class Cohort(Generic[T]):
         evaluator = self.evaluator
         engine = evaluator.engine(request)
         if engine not in self._mixers:
-            self._mixers[engine] = Mixer(
-                engine, evaluator.experiment.space.develop, evaluator.shams
-            )
-        self._mixers[engine].add(process, request.genomes, request.keys, request.cases)
+            self._mixers[engine] = Mixer(engine, evaluator.experiment.space.develop)
+        frozen_from = evaluator.freezes(request)
+        self._mixers[engine].add(process, request.genomes, request.keys, request.cases, frozen_from)

@@ -23,11 +23,10 @@ from neurodev.study.amending import amend, refuse_changed_behaviour
 from neurodev.study.conducting import Conductor, Shard, StudyListener
 from neurodev.study.crews import Crew, hire
 from neurodev.study.design import Design, StudySettings
-from neurodev.study.folder import StudyFolder, is_study
+from neurodev.study.folder import PLANNING_SECONDS, StudyFolder, is_study
 from neurodev.study.plan import Plan, draw_up
+from neurodev.study.questions import check_names
 from neurodev.study.results import StudyResult
-
-_PLANNING_SECONDS = 60.0  # that a shard waits while others read or write the plan
 
 
 def compare(
@@ -45,6 +44,8 @@ def compare(
     config: str | Path | None = None,
     sweep: Mapping[str, Sequence[Any]] | None = None,
     tune: Mapping[str, Sequence[Any]] | None = None,
+    baseline: str | None = None,
+    margin: float | None = None,
     rerun: str | Sequence[str] = (),
     workers: int | None = None,
     shard: str | None = None,
@@ -58,12 +59,13 @@ def compare(
 
     `study` is a TOML file, or its content. A list of components gives one condition, or task, for
     each. Called again on the folder `out`, it adds only what is new. `rerun` names conditions to
-    start afresh. `components` are those that a study names and that are not installed.
+    start afresh. With a `baseline`, each condition is tested only against that one. Two are alike
+    within the share `margin`. `components` are those that a study names and that are not installed.
     """
     arguments = {
         **{"encoding": encoding, "task": task, "plasticity": plasticity, "search": search},
         **{"runs": runs, "seed": seed, "budget": budget, "keep_going": keep_going},
-        **{"sweep": sweep or None, "tune": tune or None},
+        **{"sweep": sweep or None, "tune": tune or None, "baseline": baseline, "margin": margin},
     }
     given = {name: value for name, value in arguments.items() if value is not None}
     files = [
@@ -130,12 +132,15 @@ def _carry_out(
             study = StudyFolder.open(path)
             with _about_the_study(path):
                 amendment = amend(study, plan, names, conductor.objects_of)
+                check_names(amendment.plan)
                 refuse_changed_behaviour(study, amendment, conductor.objects_of)
         elif not is_free(path) and not is_study(path):
             raise InputError(f"{path} exists, and is neither a study nor empty. Change --out.")
+        else:
+            check_names(plan)
         make_folder(path)
         with locked(path / f".shard-{shard.number}-of-{shard.count}{LOCK}"):
-            with locked(path / LOCK, _PLANNING_SECONDS):
+            with locked(path / LOCK, PLANNING_SECONDS):
                 study = _saved(path, plan, names, conductor)
             return conductor.conduct(study, crew, report)
 

@@ -11,9 +11,9 @@ from neurodev.errors import InputError
 from neurodev.evaluation import Evaluator, Process
 from neurodev.evolution import Evolution, evaluation_of, repeats_its_record
 from neurodev.experiment import Experiment
+from neurodev.held_out import examine_held_out
 from neurodev.progress import Progress
 from neurodev.repeatability import is_repeatable
-from neurodev.runner import held_out_score
 from neurodev.storage import RunFolder
 
 CHECKED_RUNS = 8  # of a condition
@@ -51,12 +51,10 @@ def _check(folder: RunFolder, experiment: Experiment, thoroughly: bool) -> Proce
             return f"the champion of {folder.path} no longer repeats its evaluation"
     if not thoroughly:
         return ""
-    if (
-        result
-        and ended
-        and (yield from held_out_score(champions[0], experiment)) != result.held_out
-    ):
-        return f"the champion of {folder.path} has another held-out score now"
+    if result and ended:
+        held_out = yield from examine_held_out(champions[0], experiment)
+        if held_out.score != result.held_out:
+            return f"the champion of {folder.path} has another held-out score now"
     if not (yield from _begins_alike(folder, experiment, progress)):
         return f"the first generations of {folder.path} no longer repeat"
     return ""

@@ -102,6 +102,13 @@ class Network(NamedTuple):
         synapse = self.synapses[slot]
         return bool(slot >= 0 and synapse.on and self.neurons[synapse.target].live)
 
+    def live_edits(self) -> int:
+        """How many all the rules have made in this lifetime."""
+        count = 0
+        for kind in range(SILENT):
+            count += self.store.tally[kind]
+        return count
+
     def rewire(self, slot: int, source: int) -> bool:
         """With another source it is a new synapse of the same weight: its traces start afresh."""
         synapse = self.store.synapses[slot]

@@ -33,6 +33,7 @@ class Request(NamedTuple):
     cases: Array
     root: int  # the first genome's key; the others' follow it
     imposed: tuple[Rule, ...] = ()
+    frozen: bool = False  # whether the experiment's rules are all stopped at birth
 
     @property
     def keys(self) -> Array:
@@ -61,7 +62,6 @@ class Evaluator:
 
     def __init__(self, experiment: Experiment, workers: int = 1) -> None:
         self.experiment, self._workers = experiment, workers
-        self.shams = dict.fromkeys(experiment.shams, 0)
         self._engines: list[tuple[object, Engine]] = []
 
     def live(
@@ -73,7 +73,9 @@ class Evaluator:
         networks = self.experiment.space.develop(request.genomes)
         engine = self.engine(request, random_edits=random_edits)
         with self.naming_the_encoding():
-            return engine.run(networks, request.keys, request.cases, self._freezes(frozen_from))
+            return engine.run(
+                networks, request.keys, request.cases, self.freezes(request, frozen_from)
+            )
 
     @contextmanager
     def naming_the_encoding(self) -> Iterator[None]:
@@ -89,7 +91,7 @@ class Evaluator:
         self, request: Request, number: int = 0, frozen_from: Mapping[str, int] | None = None
     ) -> Life:
         """The lifetime that `live` gives the request's first genome on the case `number`."""
-        engine, frozen = self.engine(request, trace=True), self._freezes(frozen_from)
+        engine, frozen = self.engine(request, trace=True), self.freezes(request, frozen_from)
         networks = self.experiment.space.develop(request.genomes[:1])
         keys, cases = np.array([shifted_key(request.root, number)]), request.cases[number, None]
 
@@ -117,5 +119,10 @@ class Evaluator:
         """The path of each method that has run."""
         return {key: path for _, engine in self._engines for key, path in engine.paths.items()}
 
-    def _freezes(self, frozen_from: Mapping[str, int] | None) -> Mapping[str, int]:
-        return {**(frozen_from or {}), **self.shams}
+    def freezes(
+        self, request: Request, frozen_from: Mapping[str, int] | None = None
+    ) -> Mapping[str, int]:
+        """By name, the step from which a rule stops acting. A sham never starts."""
+        experiment = self.experiment
+        stopped = [rule.name for rule in experiment.rules] if request.frozen else experiment.shams
+        return {**(frozen_from or {}), **dict.fromkeys(stopped, 0)}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neurodev.confirmation import Candidate, judge_once, judge_sequentially
 from neurodev.contracts.encoding import Genomes
 from neurodev.contracts.search import Outcomes
 from neurodev.contracts.task import Exam
@@ -14,13 +15,16 @@ from neurodev.errors import PluginError
 from neurodev.evaluation import Process, Request
 from neurodev.experiment import Experiment
 from neurodev.network import Array
-from neurodev.progress import Champion, Counts, Progress, Record
+from neurodev.progress import Champion, Counts, CurvePoint, Progress, Record
 from neurodev.results import Generation, StopReason
 from neurodev.streams import generator
 
 NON_FINITE_PATIENCE = 500  # evaluations in a row
 FINALISTS, PLAY_OFF_LIFETIMES = 16, 32  # the lifetimes are each finalist's
 PLAY_OFF_SHARE = 0.05  # of the run's lifetimes, at most
+# Candidates wait while confirming has cost more than these lifetimes plus this share of the rest.
+FREE_CONFIRMATIONS, CONFIRMATION_SHARE = 1000, 0.25
+CURVE_LIFETIMES, CURVE_GROWTH = 16, 1.3  # for a point; in evaluations, from one point to the next
 
 
 class Advance(NamedTuple):
@@ -54,7 +58,7 @@ class Evolution:
         lifetimes = yield Request.training(experiment, genomes, counts.generations)
         fitness, noisy = lifetimes.measure("fitness"), lifetimes.drew.any(axis=1)
 
-        solver, confirmations = yield from self._find_solver(before, genomes, lifetimes, fitness)
+        solver, judged = yield from self._find_solver(before, genomes, lifetimes, fitness)
         stops = solver is not None and not experiment.run.keep_going
         counted = solver + 1 if solver is not None and stops else len(genomes)
         whole = not stops and counted == len(asked)
@@ -77,11 +81,13 @@ class Evolution:
             evaluations=counts.evaluations + counted,
             evaluations_to_solve=to_solve,
             steps=counts.steps + int(lifetimes.steps[:counted].sum()),
-            confirmations=counts.confirmations + confirmations,
+            confirmations=judged.confirmations,
             non_finite=counts.non_finite + counted - len(finite),
             non_finite_streak=0 if len(finite) else counts.non_finite_streak + counted,
             idle_rules=self._still_idle(counts, lifetimes.acted[:counted]),
             platforms=tuple(dict.fromkeys(filter(None, [*counts.platforms, self.platform]))),
+            tests=judged.tests,
+            worst=self._worst(counts, lifetimes, counted) if noisy.any() else counts.worst,
         )
         changed = lifetimes.changed()[:counted]
         row = Generation(
@@ -95,7 +101,35 @@ class Evolution:
             non_finite=after.non_finite,
         )
         state = {name: np.asarray(value) for name, value in state.items()}
-        return Advance(Progress(after, state, finalists), row, whole)
+        curve = before.curve
+        if whole and _curve_is_due(before, after):
+            leader = finalists[0] if finalists and not finalists[0].record.noisy else None
+            best_now = leader or _crown(genomes, lifetimes, counts.generations, best)
+            curve = (*curve, (yield from self.curve_point(best_now, after.evaluations)))
+        return Advance(Progress(after, state, finalists, curve), row, whole)
+
+    def curve_point(self, best: Champion, evaluations: int) -> Process[CurvePoint]:
+        """The evaluation that made a genome the best was lucky, so a noisy one lives again."""
+        if not best.record.noisy:
+            return CurvePoint(evaluations, best.record.fitness)
+        exam, seed = self._fresh_exam(CURVE_LIFETIMES), self.experiment.run.seed
+        lifetimes = yield Request.examining(best.genome[None], exam, seed, "curve", evaluations)
+        return CurvePoint(evaluations, float(lifetimes.measure("fitness")[0]))
+
+    def _fresh_exam(self, lifetimes: int) -> Exam:
+        cases = self.experiment.cases
+        return Exam(
+            self.experiment.task, np.tile(cases, (math.ceil(lifetimes / len(cases)), 1)), ""
+        )
+
+    def _worst(self, before: Counts, lifetimes: Lifetimes, genomes: int) -> float | None:
+        """With the lifetimes of the first `genomes` of this generation."""
+        if self.goal is None or self.goal.exam.measure not in ("fitness", *lifetimes.counters):
+            return None
+        marks = lifetimes.marks(self.goal.exam.measure)[:genomes]
+        earlier = math.inf if before.worst is None else before.worst
+        lowest = float(marks.min(initial=earlier, where=np.isfinite(marks)))
+        return lowest if math.isfinite(lowest) else None
 
     def _still_idle(self, before: Counts, acted: Array) -> tuple[str, ...]:
         names = [rule.name for rule in self.experiment.rules]
@@ -105,54 +139,69 @@ class Evolution:
         bits = int(np.bitwise_or.reduce(acted, axis=None))
         return tuple(name for i, name in enumerate(names) if name in idle and not bits >> i & 1)
 
-    def play_off(self, progress: Progress) -> Process[Progress]:
-        """A noisy run's best score is partly luck, so fresh lifetimes pick the champion."""
-        experiment, counts = self.experiment, progress.counts
-        repeats = math.ceil(PLAY_OFF_LIFETIMES / len(experiment.cases))
-        finalists = progress.finalists[: int(PLAY_OFF_SHARE * counts.evaluations / repeats)]
-        if len(finalists) < 2:
-            return progress
-        exam = Exam(experiment.task, np.tile(experiment.cases, (repeats, 1)), "")
+    def play_off(self, progress: Progress) -> Process[tuple[Progress, float | None]]:
+        """An unsolved noisy run's best score is partly luck, so fresh lifetimes pick the champion.
+
+        Also gives the champion's score in them.
+        """
+        counts, exam = progress.counts, self._fresh_exam(PLAY_OFF_LIFETIMES)
+        if counts.evaluations_to_solve or not (
+            progress.champion and progress.champion.record.noisy
+        ):
+            return progress, None
+        repeats = len(exam.cases) // len(self.experiment.cases)
+        finalists = progress.finalists[: max(1, int(PLAY_OFF_SHARE * counts.evaluations / repeats))]
         genomes = np.array([each.genome for each in finalists])
-        lifetimes = yield Request.examining(genomes, exam, experiment.run.seed, "play-off")
-        counts = replace(counts, confirmations=counts.confirmations + lifetimes.steps.size)
-        return Progress(
-            counts, progress.search, (finalists[lifetimes.measure("fitness").argmax()],)
-        )
+        lifetimes = yield Request.examining(genomes, exam, self.experiment.run.seed, "play-off")
+        if len(finalists) > 1:  # else they only measure, as the held-out lifetimes do
+            counts = replace(counts, confirmations=counts.confirmations + lifetimes.steps.size)
+        scores = lifetimes.measure("fitness")
+        winner = finalists[scores.argmax()]
+        return replace(progress, counts=counts, finalists=(winner,)), float(scores.max())
 
     def _find_solver(
         self, before: Progress, genomes: Genomes, lifetimes: Lifetimes, fitness: Array
-    ) -> Process[tuple[int | None, int]]:
-        """The first individual that meets the goal, and the lifetimes spent on finding out.
+    ) -> Process[tuple[int | None, Counts]]:
+        """The first individual that meets the goal, and the counts with what finding out has cost.
 
         Once the task is solved, only an individual fitter than the champion can replace it.
         """
-        goal, spent = self.goal, 0
+        experiment, goal, counts = self.experiment, self.goal, before.counts
         if goal is None or fitness.max() < goal.candidate:
-            return None, spent
+            return None, counts
         candidates = fitness >= goal.candidate
-        if before.counts.evaluations_to_solve is not None:
+        if counts.evaluations_to_solve is not None:
             candidates &= fitness > _fitness_of(before.finalists)
         if goal.best_only:
             candidates &= np.arange(len(fitness)) == fitness.argmax()
         for individual in np.flatnonzero(candidates).tolist():
-            if self._own_lifetimes_decide(lifetimes.drew[individual].any()):
-                mark = lifetimes.measure(goal.exam.measure)[individual]
+            noisy = lifetimes.drew[individual].any()
+            if self._own_lifetimes_decide(noisy):
+                if lifetimes.measure(goal.exam.measure)[individual] >= goal.target:
+                    return individual, counts
+                continue
+            occasion = experiment.run.seed, "confirmation", counts.generations, individual
+            candidate = Candidate(genomes[individual, None], occasion)
+            if experiment.engine.confirmation == "fixed" or not experiment.engine.confirm:
+                judgement = yield from judge_once(candidate, goal)
+            elif noisy and self._must_wait(counts, individual):
+                continue
             else:
-                occasion = (
-                    self.experiment.run.seed,
-                    "confirmation",
-                    before.counts.generations,
-                    individual,
-                )
-                for exam in filter(None, [goal.screen, goal.exam]):
-                    examined = yield Request.examining(genomes[individual, None], exam, *occasion)
-                    if (mark := examined.measure(exam.measure)[0]) < goal.target:
-                        break
-                spent += len(goal.exam.cases)
-            if mark >= goal.target:
-                return individual, spent
-        return None, spent
+                worst = self._worst(counts, lifetimes, individual + 1)
+                worst = goal.target if worst is None else worst
+                judgement = yield from judge_sequentially(candidate, goal, counts.tests, worst)
+            counts = replace(
+                counts,
+                confirmations=counts.confirmations + judgement.lifetimes,
+                tests=counts.tests + judgement.tested,
+            )
+            if judgement.passed:
+                return individual, counts
+        return None, counts
+
+    def _must_wait(self, counts: Counts, individual: int) -> bool:
+        lived = (counts.evaluations + individual + 1) * len(self.experiment.cases)
+        return counts.confirmations > FREE_CONFIRMATIONS + CONFIRMATION_SHARE * lived
 
     def _own_lifetimes_decide(self, drew: bool) -> bool:
         """Whether the exam would only repeat the evaluation, or the user has waived it."""
@@ -161,6 +210,13 @@ class Evolution:
             return False
         examined, trained = (set(map(tuple, c)) for c in (self.goal.exam.cases, experiment.cases))
         return not experiment.engine.confirm or (not drew and examined == trained)
+
+
+def _curve_is_due(before: Progress, after: Counts) -> bool:
+    """A run that 0.1 began has no curve, and gets none."""
+    if not before.curve:
+        return before.counts.generations == 0
+    return after.evaluations >= CURVE_GROWTH * before.curve[-1].evaluations
 
 
 def _fitness_of(finalists: tuple[Champion, ...]) -> float:

@@ -1,6 +1,7 @@
 """The whole state of a run between two generations."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from neurodev.contracts.search import SearchState
 from neurodev.network import Array
@@ -37,6 +38,15 @@ class Counts:
     non_finite_streak: int = 0  # evaluations since the last generation with a finite fitness
     idle_rules: tuple[str, ...] = ()  # those that have yet to change a live part of any network
     platforms: tuple[str, ...] = ()  # where the search has run, if its rounding depends on that
+    tests: int = 0  # of candidates, each of which has spent some of the run's risk
+    worst: float | None = None  # the lowest finite mark of a noisy lifetime
+
+
+class CurvePoint(NamedTuple):
+    """The search's best genome after some evaluations, scored on lifetimes that did not pick it."""
+
+    evaluations: int
+    score: float
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,7 @@ class Progress:
     counts: Counts = Counts()
     search: SearchState = field(default_factory=dict)
     finalists: tuple[Champion, ...] = ()  # fittest first; more than one only if that may be luck
+    curve: tuple[CurvePoint, ...] = ()
 
     @property
     def champion(self) -> Champion | None:

@@ -37,6 +37,17 @@ class Edits:
 
 
 @dataclass(frozen=True)
+class LifetimeChanges:
+    """What the rules did to a champion in an exam, as means over its lifetimes."""
+
+    share_changed: float  # of the lifetimes: those in which a live part changed
+    live_edits: dict[str, float]  # by kind
+    weight_change: float | None  # None if a weight became NaN
+    wiring_change: float
+    steps: float
+
+
+@dataclass(frozen=True)
 class RunStart:
     config: dict[str, Any]  # every setting, resolved
     out: Path
@@ -69,7 +80,7 @@ class RunResult:
     held_out: float | None  # None too after an interruption
     held_out_description: str
     plasticity: str  # the rules' names, or "none"
-    used_plasticity: bool  # whether a live part of the champion changed during its evaluation
+    used_plasticity: bool  # whether a live part of the champion changed, in training or held out
     edits: Edits | None
     weight_change: float
     seed: int
@@ -79,6 +90,15 @@ class RunResult:
     idle_rules: tuple[str, ...] = ()  # those that changed no network in the whole run
     repeatable: bool = True  # false if the same lifetime was seen to give two results
     platforms: tuple[str, ...] = ()  # the seed repeats only on these; empty if it does on any
+    lifetimes: int | None = None  # of the evaluations and the confirmations; 0.1 did not count
+    play_off: float | None = None  # an unsolved noisy champion's fitness in fresh lifetimes
+    held_out_frozen: float | None = None  # the held-out score with the rules frozen at birth
+    held_out_changes: LifetimeChanges | None = None  # None if no rule may act
+
+    @property
+    def changed_in_training(self) -> bool:
+        """Whether a live part of the champion changed in the evaluation that made it champion."""
+        return bool(self.weight_change or (self.edits and any(self.edits.live.values())))
 
     @property
     def notes(self) -> list[str]:

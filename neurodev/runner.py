@@ -1,30 +1,22 @@
 """Taking one run from its last checkpoint to its end, saved as it goes."""
 
-import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from neurodev.cohort import Cohort
-from neurodev.evaluation import Process, Request
+from neurodev.evaluation import Process
 from neurodev.evolution import Evolution, evaluation_of, repeats_its_record
 from neurodev.experiment import Experiment
-from neurodev.progress import Champion, Progress
+from neurodev.held_out import HeldOut, examine_held_out, finite
+from neurodev.progress import Progress
 from neurodev.registry import registry
 from neurodev.repeatability import is_repeatable
 from neurodev.results import Generation, RunResult, RunStart, StopReason
 from neurodev.storage import RunFolder
 
 CHECKPOINT_SECONDS = 2.0
-HELD_OUT = "held out"  # the occasion of that exam
 Listener: TypeAlias = Callable[[RunStart | Generation], None]
-
-
-def held_out_score(champion: Champion, experiment: Experiment) -> Process[float | None]:
-    """None if it is not finite."""
-    exam = experiment.task.held_out(experiment.cases)
-    lifetimes = yield Request.examining(champion.genome[None], exam, experiment.run.seed, HELD_OUT)
-    mark = float(lifetimes.measure(exam.measure)[0])
-    return mark if math.isfinite(mark) else None
 
 
 class Runner:
@@ -85,19 +77,23 @@ class Runner:
         finally:
             self._save(with_champion=reason is None)
         self.folder.append_history(self.rows)
-        progress, held_out = (yield from evolution.play_off(progress)), None
-        if progress.champion:
-            held_out = yield from held_out_score(progress.champion, self.experiment)
+        progress, play_off = yield from evolution.play_off(progress)
+        held_out, curve, evaluations = HeldOut(), progress.curve, progress.counts.evaluations
+        if champion := progress.champion:
+            held_out = yield from examine_held_out(champion, self.experiment)
+            if curve or progress.counts.generations == 1:
+                last = yield from evolution.curve_point(champion, evaluations)
+                curve = (*(point for point in curve if point.evaluations < evaluations), last)
             if self.repeatable:  # so far; a champion goes where random genomes do not
-                again = yield evaluation_of(progress.champion, self.experiment)
-                self.repeatable = repeats_its_record(progress.champion, again)
-        result = self._close(progress, reason, held_out)
+                again = yield evaluation_of(champion, self.experiment)
+                self.repeatable = repeats_its_record(champion, again)
+        result = self._close(replace(progress, curve=curve), reason, held_out, finite(play_off))
         self.hook.neurodev_run_finished(result=result)
         return result
 
     def interrupted(self) -> RunResult:
         self._save()
-        return self._close(self.whole, "interrupted", None)
+        return self._close(self.whole, "interrupted", HeldOut(), None)
 
     def _save(self, with_champion: bool = True) -> None:
         self.folder.save_checkpoint(self.whole, self.rows, self.seconds)
@@ -105,7 +101,9 @@ class Runner:
         if with_champion and self.whole.champion:
             self.folder.save_champion(self.whole.champion)
 
-    def _close(self, progress: Progress, reason: StopReason, held_out: float | None) -> RunResult:
+    def _close(
+        self, progress: Progress, reason: StopReason, held_out: HeldOut, play_off: float | None
+    ) -> RunResult:
         counts, record = progress.counts, progress.champion.record if progress.champion else None
         result = RunResult(
             solved=counts.evaluations_to_solve is not None,
@@ -116,12 +114,10 @@ class Runner:
             non_finite=counts.non_finite,
             steps=counts.steps,
             fitness=record.fitness if record else None,
-            held_out=held_out,
+            held_out=held_out.score,
             held_out_description=self.exam.description,
             plasticity=self.experiment.plasticity,
-            used_plasticity=bool(
-                record and (any(record.edits.live.values()) or record.weight_change)
-            ),
+            used_plasticity=bool(held_out.changes and held_out.changes.share_changed),
             edits=record.edits if record else None,
             weight_change=record.weight_change if record else 0.0,
             seed=self.experiment.run.seed,
@@ -131,7 +127,14 @@ class Runner:
             idle_rules=counts.idle_rules,
             repeatable=self.repeatable is not False,
             platforms=counts.platforms,
+            lifetimes=counts.evaluations * len(self.experiment.cases) + counts.confirmations,
+            play_off=play_off,
+            held_out_frozen=held_out.frozen,
+            held_out_changes=held_out.changes,
         )
+        if result.changed_in_training:
+            result = replace(result, used_plasticity=True)
+        self.folder.save_curve(progress.curve)
         if progress.champion:
             self.folder.save_champion(progress.champion)
         self.folder.save_result(result)

@@ -61,6 +61,8 @@ def run(
     given = {name: value for name, value in arguments.items() if value is not None}
     from_file = {} if config is None else read_config(Path(config))
     experiment = resolve(merge(from_file, settings or {}, given), names.objects)
+    if rule := next((each for each in experiment.rules if each.matches()), None):
+        raise InputError(f"'{rule.name}' can match '{rule.matches()}' only in a study of both.")
     threads = count_workers(workers)
     refuse_oversize(experiment, threads)
     manifest, evaluator = manifest_of(experiment), Evaluator(experiment, threads)

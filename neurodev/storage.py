@@ -1,5 +1,6 @@
 """Run folders. docs/file-formats.md describes the format."""
 
+import csv
 import io
 import json
 import zlib
@@ -16,15 +17,16 @@ from neurodev.errors import InputError
 from neurodev.files import LOCK, PARTIAL, locked, make_folder, write_atomically, write_from
 from neurodev.manifest import Manifest
 from neurodev.network import Array
-from neurodev.progress import Champion, Counts, Progress, Record
+from neurodev.progress import Champion, Counts, CurvePoint, Progress, Record
 from neurodev.report_files import set_report_aside
 from neurodev.results import Generation, RunResult
+from neurodev.tables import Table
 
 T = TypeVar("T")
 RUN, HISTORY, CHECKPOINT = "run.json", "history.csv", "checkpoint.npz"
-CHAMPION, RESULT = "champion.npz", "result.json"
+CHAMPION, CURVE, RESULT = "champion.npz", "curve.csv", "result.json"
 STUDY = "study.json"
-FILES = (RUN, HISTORY, CHECKPOINT, CHAMPION, RESULT)
+FILES = (RUN, HISTORY, CHECKPOINT, CHAMPION, CURVE, RESULT)
 KEPT = "kept"
 
 
@@ -115,7 +117,7 @@ class RunFolder:
         for name in (RESULT, CHAMPION):
             (self.path / name).unlink(missing_ok=True)
         first = (CHECKPOINT, HISTORY) if backwards else (HISTORY, CHECKPOINT)
-        for name in (*first, CHAMPION, RESULT):
+        for name in (*first, CHAMPION, CURVE, RESULT):
             kept = self.path / KEPT / str(state) / name
             if kept.exists():
                 write_atomically(self.path / name, kept.read_bytes())
@@ -135,6 +137,7 @@ class RunFolder:
         size, crc = last.history_bytes + len(text), zlib.crc32(text, last.history_crc)
         arrays = {f"search.{name}": array for name, array in progress.search.items()}
         arrays["genomes"] = np.array([each.genome for each in finalists])
+        arrays["curve"] = np.array(progress.curve, float)
         saved = Checkpoint(counts, [each.record for each in finalists], seconds, size, crc)
         self._write_npz(CHECKPOINT, saved, arrays)
         self._saved = saved
@@ -150,8 +153,11 @@ class RunFolder:
         self._saved = saved
         with reading(self.path / CHECKPOINT):
             finalists = tuple(map(Champion, arrays.pop("genomes"), saved.finalists))
+            curve = tuple(
+                CurvePoint(int(n), score) for n, score in arrays.pop("curve", np.zeros(0)).tolist()
+            )
         search = {name.removeprefix("search."): array for name, array in arrays.items()}
-        return Progress(saved.counts, search, finalists), saved.seconds
+        return Progress(saved.counts, search, finalists, curve), saved.seconds
 
     def append_history(self, rows: Sequence[Generation]) -> bytes:
         """Write the rows that follow the checkpoint's right after those, and return the text."""
@@ -205,6 +211,16 @@ class RunFolder:
         with reading(self.path / HISTORY):
             kinds = [(name, float) for name in Generation._fields]
             return np.loadtxt(self.path / HISTORY, kinds, delimiter=",", skiprows=1, ndmin=1)
+
+    def save_curve(self, curve: Sequence[CurvePoint]) -> None:
+        write_atomically(self.path / CURVE, Table(CurvePoint._fields, curve).csv())
+
+    def load_curve(self) -> list[CurvePoint]:
+        """Empty for a run that 0.1 began."""
+        path = self.path / CURVE
+        with reading(path):
+            lines = path.read_text(encoding="utf-8").splitlines()[1:] if path.exists() else []
+            return [CurvePoint(int(n), float(score)) for n, score in csv.reader(lines)]
 
     def _write_json(self, name: str, content: Any) -> None:
         write_atomically(self.path / name, to_json(content).encode())

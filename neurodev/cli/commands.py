@@ -98,6 +98,15 @@ def compare(
         list[str] | None,
         typer.Option(metavar="KEY=[A,B]", help="Let each condition pick one, on other seeds."),
     ] = None,
+    baseline: Annotated[
+        str | None, name_option("Test each condition against this one only.")
+    ] = None,
+    margin: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE", help="For 'alike'; by default 0.25 of evaluations, 0.05 of scores."
+        ),
+    ] = None,
     rerun: Rerun = None,
     workers: Workers = None,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Do only this share.")] = None,
@@ -124,6 +133,8 @@ def compare(
         config=config,
         sweep=parse_assignments(sweep or (), "--sweep"),
         tune=parse_assignments(tune or (), "--tune"),
+        baseline=baseline,
+        margin=margin,
         rerun=rerun or (),
         workers=workers,
         shard=shard,

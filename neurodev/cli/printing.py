@@ -86,17 +86,17 @@ def run_text(result: RunResult) -> Iterator[str]:
     else:
         yield f"Not solved in {spent}."
     if result.fitness is not None:
-        yield field("fitness", number_text(result.fitness))
-    if result.held_out is not None:
-        yield field("held out", f"{number_text(result.held_out)} ({result.held_out_description})")
-    if result.edits is not None and result.plasticity != NO_PLASTICITY:
-        verdict = "used by the champion" if result.used_plasticity else "not used by the champion"
-        changes = _changes(result.edits, result.weight_change, result.wiring_change)
-        yield field("plasticity", f"{verdict}: {changes}")
+        yield from _champion_text(result, number_text(result.fitness))
     yield from (wrapped(field("note", ""), note) for note in result.notes)
-    checks = f", {result.confirmations:,} confirming lifetimes" if result.confirmations else ""
-    failures = f", {result.non_finite:,} non-finite evaluations" if result.non_finite else ""
-    yield field("cost", f"{result.steps:,} steps{checks}{failures}, {result.seconds:.2f} s")
+    cost = [f"{result.steps:,} steps"]
+    if result.lifetimes is not None:
+        confirming = (
+            f" ({result.confirmations:,} of them confirming)" if result.confirmations else ""
+        )
+        cost.insert(0, f"{result.lifetimes:,} lifetimes{confirming}")
+    if result.non_finite:
+        cost.append(f"{result.non_finite:,} non-finite evaluations")
+    yield field("cost", ", ".join([*cost, f"{result.seconds:.2f} s"]))
     yield field("saved in", str(result.out))
     if result.stop_reason == "interrupted":
         yield field("next", f"neurodev resume {folder}")
@@ -107,8 +107,36 @@ def run_text(result: RunResult) -> Iterator[str]:
         yield field("next", f"neurodev resume {folder} --budget {2 * result.evaluations}")
 
 
+def _champion_text(result: RunResult, fitness: str) -> Iterator[str]:
+    if result.play_off is not None:
+        fitness = f"{number_text(result.play_off)} in a play-off on fresh lifetimes"
+    yield field("fitness", fitness)
+    if result.stop_reason != "interrupted":
+        yield field("held out", f"{_score(result.held_out)} ({result.held_out_description})")
+    if result.edits is None or result.plasticity == NO_PLASTICITY:
+        return
+    if exam := result.held_out_changes:
+        yield field("frozen", f"{_score(result.held_out_frozen)} (the same, without plasticity)")
+    yield field("plasticity", f"{'used' if result.used_plasticity else 'not used'} by the champion")
+    if result.used_plasticity:
+        changes = _changes(result.edits, result.weight_change, result.wiring_change)
+        yield wrapped(field("", ""), f"in its evaluation: {changes}")
+    if result.used_plasticity and exam:
+        edits = number_text(sum(exam.live_edits.values()))
+        yield wrapped(
+            field("", ""),
+            f"held out: it changed in {100 * exam.share_changed:.3g}% of lifetimes; on average "
+            f"{edits} live edits, a wiring change of {number_text(exam.wiring_change)} "
+            f"and a weight change of {_score(exam.weight_change)}",
+        )
+
+
+def _score(number: float | None) -> str:
+    return "not finite" if number is None else number_text(number)
+
+
 def replay_text(result: ReplayResult) -> Iterator[str]:
-    fitness = "not finite" if result.fitness is None else number_text(result.fitness)
+    fitness = _score(result.fitness)
     same = result.fitness == result.recorded_fitness
     yield field(
         "fitness",

@@ -7,7 +7,10 @@ from neurodev.assessment.tabulating import assessment_tables
 from neurodev.cli.printing import field, wrapped
 from neurodev.results import Assessment, Report
 from neurodev.study.results import StudyProgress, StudyResult, StudyStart
-from neurodev.study.summaries import conditions_table
+from neurodev.study.summaries import condition_tables, tests_table
+from neurodev.study.verdict import MOST_OPEN_PAIRS
+
+_MOST_TESTS = 100  # to print
 
 
 def start_text(start: StudyStart) -> Iterator[str]:
@@ -33,10 +36,12 @@ def progress_text(progress: StudyProgress) -> str:
 def study_text(study: StudyResult) -> Iterator[str]:
     for task, verdict in study.verdict.items():
         yield f"{task} (with 95% intervals)"
-        yield from conditions_table(
-            [each for each in study.conditions if each.task == task]
-        ).aligned()
-        yield ""
+        tables = list(condition_tables([c for c in study.conditions if c.task == task]).values())
+        tests = [test for test in study.tests if test.task == task]
+        if MOST_OPEN_PAIRS < len(tests) <= _MOST_TESTS:  # the verdict may not spell out so many
+            tables.append(tests_table(tests, study.measures[task]))
+        for table in tables:
+            yield from [*table.aligned(), ""]
         yield from (wrapped("", sentence) for sentence in verdict)
         yield ""
     yield from (wrapped(field("note", ""), note) for note in study.notes)

@@ -1,8 +1,8 @@
 """Plasticity rules change a network during one lifetime. They never see a genome."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, final
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, final
 
 from neurodev.compiler.paths import call_method
 from neurodev.compiler.trees import flatten
@@ -90,6 +90,14 @@ class Rule(Component, ABC):
     kind = "plasticity"
     control: ClassVar[bool] = False
     """Whether it is blind by design, so that a study treats it as a control."""
+
+    def matches(self) -> str:
+        """For a control: the condition or rule whose edits a study is to measure first."""
+        return ""
+
+    def matched(self, edits_per_step: Mapping[str, float]) -> Self:
+        """This rule, set to make as many live edits as were measured of each kind."""
+        raise NotImplementedError
 
     def genes(self) -> Sequence[Gene]:
         return ()

@@ -23,32 +23,33 @@ class _Entry(NamedTuple, Generic[T]):
     genomes: Genomes
     keys: Array
     cases: Array
+    frozen_from: Mapping[str, int]
 
 
 class Mixer(Generic[T]):
-    def __init__(
-        self, engine: Engine, develop: Callable[[Genomes], Networks], frozen_from: Mapping[str, int]
-    ) -> None:
-        self._engine, self._develop, self._frozen_from = engine, develop, frozen_from
+    def __init__(self, engine: Engine, develop: Callable[[Genomes], Networks]) -> None:
+        self._engine, self._develop = engine, develop
         self._entries: list[_Entry[T]] = []
         self._last: tuple[Batch, Array] | None = None  # and its lifetimes whose entries remain
         self.lifetimes = 0
 
-    def add(self, owner: T, genomes: Genomes, keys: Array, cases: Array) -> None:
-        self._entries.append(_Entry(owner, genomes, keys, cases))
+    def add(
+        self, owner: T, genomes: Genomes, keys: Array, cases: Array, frozen_from: Mapping[str, int]
+    ) -> None:
+        self._entries.append(_Entry(owner, genomes, keys, cases, frozen_from))
         self.lifetimes += len(keys) * len(cases)
 
     def advance(self) -> list[tuple[T, Lifetimes]]:
         """Run until some batches have ended, and return those."""
         engine, entries = self._engine, self._entries
-        owners, genomes, keys, cases = zip(*entries, strict=True)
+        owners, genomes, keys, cases, frozen_from = zip(*entries, strict=True)
         if len(entries) == 1 and self._last is None:
             self._entries, self.lifetimes = [], 0
             networks = self._develop(genomes[0])
-            return [(owners[0], engine.run(networks, keys[0], cases[0], self._frozen_from))]
+            return [(owners[0], engine.run(networks, keys[0], cases[0], frozen_from[0]))]
 
         networks, begun = self._develop(np.concatenate(genomes)), 0
-        freezes = [engine.freezes(self._frozen_from)] * len(entries)
+        freezes = list(map(engine.freezes, frozen_from))
         batch = engine.batch(networks, Roster.of(keys, cases, freezes))
         if self._last:
             engine.take_over(self._last[0], batch, self._last[1])

@@ -25,3 +25,8 @@ class EngineSettings(Settings):
         False, "Run the rules' and the task's methods in Python, to debug them."
     )
     confirm: bool = setting(True, "Whether a solution must repeat its success on fresh lifetimes.")
+    confirmation: Literal["sequential", "fixed"] = setting(
+        "sequential",
+        "A test that allows for all the candidates tried; or one exam, which some pass by luck.",
+        before="fixed",
+    )

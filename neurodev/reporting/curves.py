@@ -8,12 +8,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from neurodev.network import Array
-from neurodev.reporting.style import looks, new_figure, plain_logarithmic, shortened
+from neurodev.progress import CurvePoint
+from neurodev.reporting.style import looks, marker, new_figure, plain_logarithmic, shortened
 from neurodev.results import RunResult
 from neurodev.storage import RunFolder
 from neurodev.study.statistics import share_interval
+from neurodev.tables import Table
 
 _POINTS = 200
+_MOST_BANDS = 6  # conditions; with more, their bands would hide the lines
 
 
 class Runs(NamedTuple):
@@ -22,82 +25,136 @@ class Runs(NamedTuple):
     name: str
     runs: Sequence[RunResult]
     frozen: Mapping[int, float]  # by seed: the held-out score without plasticity
+    curves: Sequence[Sequence[CurvePoint]]  # of each run; empty for one that 0.1 began
+    has_target: bool
+
+    @classmethod
+    def of(
+        cls, name: str, runs: Sequence[RunResult], frozen: Mapping[int, float], has_target: bool
+    ) -> "Runs":
+        return cls(
+            name, runs, frozen, [RunFolder.open(r.out).load_curve() for r in runs], has_target
+        )
+
+
+def tidy_curves(tasks: Mapping[str, Sequence[Runs]]) -> Table:
+    rows = [
+        (task, each.name, run.seed, *point)
+        for task, group in tasks.items()
+        for each in group
+        for run, curve in zip(each.runs, each.curves, strict=True)
+        for point in curve
+    ]
+    return Table(["task", "condition", "seed", *CurvePoint._fields], rows)
+
+
+def has_curves(group: Sequence[Runs]) -> bool:
+    return all(curve for each in group for curve in each.curves)
 
 
 def comparison(tasks: Mapping[str, Sequence[Runs]]) -> Figure:
-    """A row for each task: the share solved, the fitness, and the held-out scores."""
+    """A row for each task: the share solved, if it can be; the learning curves; the champions."""
     heights = [max(2.9, 1.2 + 0.3 * len(group)) for group in tasks.values()]
     figure = new_figure(11, sum(heights))
     rows = figure.subfigures(len(tasks), 1, height_ratios=heights, squeeze=False)[:, 0]
     names = list(dict.fromkeys(each.name for group in tasks.values() for each in group))
+    styles = {name: _style(number, len(names)) for number, name in enumerate(names)}
     for row, (task, group) in zip(rows, tasks.items(), strict=True):
         row.suptitle(shortened(task, 100), x=0.005, ha="left", weight="bold")
-        solved, fitness, held_out = row.subplots(1, 3)
-        styles = [looks(names.index(each.name)) for each in group]
-        _curves(solved, fitness, group, styles)
+        *solved, learning, held_out = row.subplots(1, 3 if group[0].has_target else 2)
+        grid = _grid(group)
+        for axes in solved:
+            _solved(axes, group, styles, grid)
+        _learning(learning, group, styles, grid)
+        for axes in (*solved, learning):
+            axes.set(xscale="log", xlabel="evaluations", xlim=(grid[0], grid[-1]))
+            plain_logarithmic(axes.xaxis)
         _held_out(held_out, group, styles)
-    handles = [Line2D([], [], **looks(number)) for number in range(len(names))]
-    columns = max(1, min(8, 180 // (8 + max(len(shortened(name)) for name in names))))
-    figure.legend(handles, list(map(shortened, names)), loc="outside lower center", ncols=columns)
+    handles = [Line2D([], [], **style) for style in styles.values()]
+    for handle in handles:
+        handle.set_markevery(None)
+    columns = max(1, min(8, 170 // (8 + max(len(shortened(name)) for name in names))))
+    labels = list(map(shortened, names))
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns, handlelength=3)
     figure.set_figheight(sum(heights) + 0.22 * -(-len(names) // columns))
     return figure
 
 
-def _curves(solved: Any, fitness: Any, group: Sequence[Runs], styles: Sequence[Any]) -> None:
+def _style(number: int, conditions: int) -> dict[str, Any]:
+    if conditions <= _MOST_BANDS:
+        return looks(number)
+    every = _POINTS // 5
+    staggered = {"markevery": (number * every // conditions, every), "markersize": 4.5}
+    return looks(number) | {"marker": marker(number), "linewidth": 1.2} | staggered
+
+
+def _band(style: Mapping[str, Any]) -> dict[str, Any]:
+    return {"color": style["color"], "alpha": 0.09, "linewidth": 0}
+
+
+def _grid(group: Sequence[Runs]) -> Array:
     runs = [run for each in group for run in each.runs]
-    first = min((run.evaluations_to_solve or run.evaluations for run in runs), default=1)
-    last = max((run.evaluations for run in runs), default=1)
-    grid = np.geomspace(max(1, min(first / 2, last / 100)), max(2, last), _POINTS)
-    for each, style in zip(group, styles, strict=True):
-        if not each.runs:
-            continue
+    firsts = [run.evaluations_to_solve / 2 for run in runs if run.evaluations_to_solve]
+    firsts += [curve[0].evaluations for each in group for curve in each.curves if curve]
+    last = max([2, *(run.evaluations for run in runs)])
+    return np.geomspace(max(1, min(min(firsts, default=last / 100), last / 2)), last, _POINTS)
+
+
+def _solved(axes: Any, group: Sequence[Runs], styles: Mapping[str, Any], grid: Array) -> None:
+    for each in (each for each in group if each.runs):
         times = np.sort([run.evaluations_to_solve or np.inf for run in each.runs])
-        counts = times.searchsorted(grid, "right")
-        shade = {"color": style["color"], "alpha": 0.09, "linewidth": 0}
-        solved.step(grid, counts / len(times), where="post", **style)
-        solved.fill_between(grid, *share_interval(counts, len(times)), step="post", **shade)
-        table = np.array([_best_so_far(run, grid) for run in each.runs])
+        counts, style = times.searchsorted(grid, "right"), styles[each.name]
+        axes.step(grid, counts / len(times), where="post", **style)
+        if len(group) <= _MOST_BANDS:
+            axes.fill_between(
+                grid, *share_interval(counts, len(times)), step="post", **_band(style)
+            )
+    axes.set(ylabel="share of runs solved", ylim=(-0.03, 1.03))
+
+
+def _learning(axes: Any, group: Sequence[Runs], styles: Mapping[str, Any], grid: Array) -> None:
+    unbiased = has_curves(group)
+    for each in (each for each in group if each.runs):
+        curves = each.curves if unbiased else map(_best_so_far, each.runs)
+        table = np.array([_held_until_the_next(curve, grid) for curve in curves])
         low, middle, high = np.quantile(table, [0.25, 0.5, 0.75], axis=0, method="inverted_cdf")
-        fitness.plot(grid, middle, **style)
-        fitness.fill_between(grid, low, high, **shade)
-    solved.set(ylabel="share of runs solved", ylim=(-0.03, 1.03))
-    fitness.set(ylabel="best fitness so far")
-    least, most = fitness.dataLim.intervaly
+        axes.plot(grid, middle, **styles[each.name])
+        if len(group) <= _MOST_BANDS:
+            axes.fill_between(grid, low, high, **_band(styles[each.name]))
+    axes.set(ylabel="fitness of the current best" if unbiased else "best fitness so far")
+    least, most = axes.dataLim.intervaly
     if 0 < 100 * least < most:
-        fitness.set_yscale("log")
-        plain_logarithmic(fitness.yaxis)
-    for axes in (solved, fitness):
-        axes.set(xscale="log", xlabel="evaluations", xlim=(grid[0], grid[-1]))
-        plain_logarithmic(axes.xaxis)
+        axes.set_yscale("log")
+        plain_logarithmic(axes.yaxis)
 
 
-def _best_so_far(run: RunResult, grid: Array) -> Array:
+def _best_so_far(run: RunResult) -> Any:
     history = RunFolder.open(run.out).load_history()
-    best = np.concatenate([[-np.inf], np.maximum.accumulate(history["best"])])
-    return np.asarray(best[history["evaluations"].searchsorted(grid, "right")])
+    return np.column_stack([history["evaluations"], np.maximum.accumulate(history["best"])])
 
 
-def _held_out(axes: Any, group: Sequence[Runs], styles: Sequence[Any]) -> None:
-    rng = np.random.default_rng(0)
-    for row, (each, style) in enumerate(zip(group, styles, strict=True)):
+def _held_until_the_next(curve: Any, grid: Array) -> Array:
+    evaluations, scores = np.array(curve, float).T
+    return np.asarray(np.array([-np.inf, *scores])[evaluations.searchsorted(grid, "right")])
+
+
+def _held_out(axes: Any, group: Sequence[Runs], styles: Mapping[str, Any]) -> None:
+    rng, labels = np.random.default_rng(0), []
+    for row, each in enumerate(group):
+        colour, shape = styles[each.name]["color"], styles[each.name].get("marker", "o")
         scores = [run.held_out for run in each.runs if run.held_out is not None]
         frozen = [score for score in each.frozen.values() if np.isfinite(score)]
         for sample, shift, face in (
-            (scores, -0.18 * bool(frozen), style["color"]),
+            (scores, -0.18 if frozen else 0, colour),
             (frozen, 0.18, "none"),
         ):
             heights = row + shift + rng.uniform(-0.08, 0.08, len(sample))
-            axes.scatter(
-                sample,
-                heights,
-                14,
-                facecolors=face,
-                edgecolors=style["color"],
-                linewidths=0.7,
-                alpha=0.75,
-            )
-    axes.set_yticks(range(len(group)), [shortened(each.name, 30) for each in group])
-    with_frozen = "\n● as evolved    ○ frozen at birth" * any(each.frozen for each in group)
-    axes.set(xlabel=f"held-out score{with_frozen}", ylim=(len(group) - 0.5, -0.5))
+            outline = {"edgecolors": colour, "linewidths": 0.7, "alpha": 0.75}
+            axes.scatter(sample, heights, 14, marker=shape, facecolors=face, **outline)
+        missing = len(each.runs) - len(scores)
+        labels.append(shortened(each.name, 30) + (f"\n({missing} not finite)" if missing else ""))
+    axes.set_yticks(range(len(group)), labels)
+    key = "\nfilled: as evolved    hollow: frozen at birth" if any(e.frozen for e in group) else ""
+    axes.set(xlabel=f"held-out score{key}", ylim=(len(group) - 0.5, -0.5))
     axes.grid(axis="x", color="0.92")
     axes.set_axisbelow(True)

@@ -1,5 +1,6 @@
 """`report`: what goes on the page of a run, and of a study."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from neurodev.contracts.assessment import Evidence
 from neurodev.contracts.component import Component
 from neurodev.errors import InputError
 from neurodev.machine import count_workers
-from neurodev.reporting.curves import Runs, comparison
+from neurodev.reporting.curves import Runs, comparison, has_curves, tidy_curves
 from neurodev.reporting.document import Document
 from neurodev.reporting.networks import biography
 from neurodev.reporting.style import styled
@@ -24,14 +25,10 @@ from neurodev.study.analysis import analyse
 from neurodev.study.evidence import Stable, conclusions, stables
 from neurodev.study.folder import StudyFolder, is_study
 from neurodev.study.results import StudyResult
-from neurodev.study.summaries import conditions_table, differences_table, tests_table, tidy_tables
+from neurodev.study.summaries import condition_tables, differences_table, tests_table, tidy_tables
 from neurodev.tables import Table
 
 _MOST_BIOGRAPHIES, _MOST_ROWS = 24, 8  # on a page; of the overview
-_CURVES = (
-    "Left: runs solved, with 95% intervals. Middle: the median over runs, with the quartiles; a "
-    "noisy task's best fitness is partly luck. Right: one point for each champion; {}."
-)
 _BIOGRAPHY = (
     "{}, in the first lifetime of its evaluation. Blue synapses excite and orange ones "
     "inhibit; width shows strength. Curved ones are recurrent. Diamonds and dashes are modulatory."
@@ -66,6 +63,9 @@ def _report_run(champion: SavedChampion) -> Report:
     )
     spent = result.evaluations_to_solve or result.evaluations
     verdict = [f"{'Solved' if result.solved else 'Not solved'} in {spent:,} evaluations."]
+    has_target = experiment.task.goal(experiment.cases) is not None
+    if not has_target:
+        verdict = [f"It ran for {spent:,} evaluations, on a task with no target."]
     if experiment.rules:
         verdict.append(
             f"The champion {'used' if result.used_plasticity else 'did not use'} its plasticity."
@@ -85,8 +85,9 @@ def _report_run(champion: SavedChampion) -> Report:
     )
     with styled():
         page.heading("Evolution")
-        curves = comparison({experiment.task.title: [Runs(name, [result], frozen)]})
-        page.figure("evolution", curves, _CURVES.format(result.held_out_description))
+        runs = [Runs.of(name, [result], frozen, has_target)]
+        caption = _curves_caption(runs, result.held_out_description)
+        page.figure("evolution", comparison({experiment.task.title: runs}), caption)
         page.heading("The champion")
         page.figure("champion", _biography(champion), _BIOGRAPHY.format("The champion"))
     page.heading("Settings")
@@ -105,19 +106,27 @@ def report_study(
         for stable in stables(study, result, objects_of, count_workers(None)):
             found = stable.condition
             notes += filter(None, [stable.problem])
-            runs[found.task].append(Runs(found.name, found.finished, _frozen_scores(stable)))
+            runs[found.task].append(
+                Runs.of(found.name, found.finished, _frozen_scores(stable), found.has_target)
+            )
             if stable.evaluator and stable.runs:
                 met = stable.evaluator.experiment.task
                 evidence += [(found.name, Evidence(met, run.solved, {})) for run in stable.runs]
                 if sum(map(len, portraits.values())) < _MOST_BIOGRAPHIES:
-                    ranked = sorted(stable.runs, key=lambda run: run.held_out or 0)
+                    ranked = sorted(
+                        stable.runs,
+                        key=lambda run: -math.inf if run.held_out is None else run.held_out,
+                    )
                     typical = ranked[len(ranked) // 2]
                     portraits[found.task].append(
                         (found.name, typical.seed, _biography(stable.champion(typical)))
                     )
 
         seeds = f"{plan.runs} runs of each condition, with seeds from {plan.seed}."
-        page.sentences([f"{seeds} The primary measure is {_MEASURES[plan.measure]}."])
+        measures = dict.fromkeys(_MEASURES[measure] for measure in result.measures.values())
+        page.sentences(
+            [f"{seeds} The primary measure is {'; without a target, '.join(sorted(measures))}."]
+        )
         for task, sentences in result.verdict.items():
             page.heading(f"Verdict on {task}", 3)
             page.sentences(sentences, verdict=True)
@@ -134,6 +143,7 @@ def report_study(
         _add_assessment(page, assess_study(study, result, objects_of))
     for name, table in tidy_tables(result).items():
         page.data(name, table)
+    page.data("curves", tidy_curves(runs))
     frozen = [
         (t, each.name, *pair)
         for t, group in runs.items()
@@ -148,28 +158,40 @@ def _add_task(page: Document, result: StudyResult, task: str, runs: list[Runs]) 
     group = [each for each in result.conditions if each.task == task]
     meaning = next((run.held_out_description for c in group for run in c.finished), "none yet")
     page.heading(task)
-    page.figure(task, comparison({task: runs}), _CURVES.format(meaning))
-    caption = (
-        f"With 95% intervals. The budget is {group[0].budget:,} evaluations. Changes are those "
-        "seen in champions' lives. Expected evaluations are all those spent, over the runs solved."
-    )
-    page.table(f"{task} conditions", conditions_table(group), caption)
+    page.figure(task, comparison({task: runs}), _curves_caption(runs, meaning))
+    captions = {
+        "conditions": f"With 95% intervals, where the runs give one. The budget is "
+        f"{group[0].budget:,} evaluations. Lifetimes are the mean for a run.",
+        "champions": "Changes are those seen in the champions' lives. Held out and frozen are "
+        "means, and the gain is a typical champion's.",
+    }
+    for name, table in condition_tables(group).items():
+        page.table(f"{task} {name}", table, captions[name])
     if tests := [test for test in result.tests if test.task == task]:
+        measure, margin = result.measures[task], result.margins[task]
         caption = (
-            f"Rank tests over runs, on {_MEASURES[result.measure]}. Holm's correction covers all "
-            f"{len(result.tests)} tests of the study; the 95% intervals are not corrected."
+            f"Rank tests over runs, on {_MEASURES[measure]}. Holm's correction covers all "
+            f"{len(result.tests)} tests of the study; the 95% intervals are not corrected. "
+            f"Alike is within a margin of {margin:.0%}."
         )
-        if result.measure != "held_out":
-            caption += (
-                " In means an unsolved run counts as the budget, and interactions are in log2."
-            )
-        page.table(f"{task} tests", tests_table(tests), caption)
+        page.table(f"{task} tests", tests_table(tests, measure), caption)
     differences, shared = differences_table(group)
     common = "; ".join(f"{key}: {value}" for key, value in shared.items())
     if len(differences.header) > 1:
         page.table(f"{task} differences", differences, f"What else differs. All share {common}.")
     else:
         page.sentences([f"All conditions share {common}."])
+
+
+def _curves_caption(runs: Sequence[Runs], held_out: str) -> str:
+    solved = "Runs solved, with 95% intervals. " if runs[0].has_target else ""
+    score = "the search's current best, on lifetimes that did not select it"
+    if not has_curves(runs):
+        score = "the best evaluation so far, which on a noisy task is partly luck"
+    return (
+        f"{solved}The fitness of {score}: the median over runs, with the quartiles. Bands are "
+        f"left out past six conditions. Right: one point for each champion; {held_out}."
+    )
 
 
 def _add_assessment(page: Document, assessment: Assessment) -> None:
@@ -184,8 +206,15 @@ def _add_assessment(page: Document, assessment: Assessment) -> None:
 
 
 def _frozen_scores(stable: Stable) -> dict[int, float]:
-    scores = {}
-    for run in stable.runs if stable.condition.used_plasticity is not None else ():
+    """0.1 did not record them, so its champions sit the exam now."""
+    if stable.condition.used_plasticity is None:
+        return {}
+    scores = {
+        run.seed: -math.inf if run.held_out_frozen is None else run.held_out_frozen
+        for run in stable.condition.finished
+        if run.held_out_changes
+    }
+    for run in (run for run in stable.runs if run.seed not in scores):
         champion = stable.champion(run)
         scores[run.seed] = float(champion.examine(champion.held_out, frozen=True).mean())
     return scores

@@ -7,8 +7,12 @@ import matplotlib
 from matplotlib.figure import Figure
 
 BLUE, VERMILION, GREY = "#0072B2", "#D55E00", "#666666"
-_COLOURS = ("#000000", "#E69F00", "#56B4E9", "#009E73", VERMILION, BLUE, "#CC79A7")
+_COLOURS = (
+    *("#000000", "#E69F00", "#56B4E9", "#009E73", VERMILION, BLUE, "#CC79A7"),
+    *("#332288", "#999933", "#882255", "#888888", "#44AA99", "#661100"),  # after Paul Tol's
+)
 _DASHES = ("-", "--", "-.", ":")
+_MARKERS = "os^vD<>P*Xph"
 _SETTINGS: Any = {
     "text.parse_math": False,  # a name with $ in it is a name
     "text.usetex": False,
@@ -33,6 +37,11 @@ def new_figure(width: float, height: float) -> Figure:
 def looks(number: int) -> dict[str, Any]:
     """Of the n-th line. Dashes tell lines apart in black and white too."""
     return {"color": _COLOURS[number % len(_COLOURS)], "linestyle": _DASHES[number % len(_DASHES)]}
+
+
+def marker(number: int) -> str:
+    """Of the n-th line. With colour and dashes, no two of 156 lines look the same."""
+    return _MARKERS[number % len(_MARKERS)]
 
 
 def plain_logarithmic(axis: Any) -> None:

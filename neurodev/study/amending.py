@@ -16,6 +16,7 @@ from neurodev.registry import normal_name
 from neurodev.results import RunResult
 from neurodev.study.folder import StudyFolder
 from neurodev.study.plan import Condition, Plan, housed, twin_of, within_limits
+from neurodev.study.questions import model_for
 
 ObjectsOf: TypeAlias = Callable[[Condition], Sequence[Component]]
 _UNKNOWN = 0  # runs
@@ -29,7 +30,10 @@ class Amendment(NamedTuple):
 def amend(study: StudyFolder, new: Plan, rerun: Sequence[str], objects_of: ObjectsOf) -> Amendment:
     """The study's plan with what `new` adds or changes. Nothing is written."""
     old = study.plan
-    for name in ("seed", "measure", "tuning_runs"):
+    keep_going = {plan.conditions[0].manifest.settings["keep_going"] for plan in (old, new)}
+    for name in (
+        ("seed", "tuning_runs", "measure") if len(keep_going) > 1 else ("seed", "tuning_runs")
+    ):
         if getattr(old, name) != getattr(new, name):
             raise InputError(
                 f"Its {name} is {getattr(old, name)}, and cannot become {getattr(new, name)}."
@@ -42,28 +46,87 @@ def amend(study: StudyFolder, new: Plan, rerun: Sequence[str], objects_of: Objec
         raise unknown("condition to rerun", min(strays), names)
 
     conditions, retired, notes = list(old.conditions), [], [*old.notes, *new.notes]
+    newcomers: list[Condition] = []
     for condition in new.conditions:
         known = _counterpart(condition, conditions)
         if known is None:
             conditions.append(housed(condition, conditions))
+            newcomers.append(condition)
             notes.append(f"{condition.name} was added to {condition.task} after the study began.")
             continue
         if normal_name(condition.name) in afresh:
             retired.append(known)
+            newcomers.append(condition)
             notes.append(f"{condition.name} was run again on {condition.task}.")
         else:
             if _only_adds_settings(known, condition):
                 as_saved = known.as_now(objects_of(condition), condition.manifest.budget)
-                condition = replace(as_saved, name=condition.name)
+                condition = replace(condition, candidates=as_saved.candidates)
             refuse_mixing(known, condition)
+            if known.matched and not condition.matched:
+                as_saved = known.as_now(objects_of(condition))
+                condition = replace(condition, matched=as_saved.matched)
         conditions[conditions.index(known)] = replace(condition, folder=known.folder)
 
     plan = replace(old, conditions=conditions, notes=list(dict.fromkeys(notes)))
     for task, group in new.by_task().items():
         _refuse_unlike_tasks(plan.by_task()[task])
         plan = _with_budget(study, plan, task, group[0].manifest.budget)
+    for condition in newcomers:
+        _refuse_unfair(condition, plan, new)
     plan = replace(_with_runs(plan, new.runs), source=old.source or new.source)
-    return Amendment(within_limits(_judged_for_exploration(old, plan)), retired)
+    plan = replace(_with_baseline(plan, new.baseline), margin=new.margin or old.margin)
+    plan, outdated = _without_outdated_matches(plan, retired)
+    retired += [each for each in old.conditions if each.folder in outdated and each not in retired]
+    return Amendment(within_limits(_judged_for_exploration(old, plan).with_measure()), retired)
+
+
+def _refuse_unfair(newcomer: Condition, plan: Plan, named_now: Plan) -> None:
+    """Conditions that were named together have been levelled. The others have not."""
+    group = [each for each in plan.by_task()[newcomer.task] if each.name != newcomer.name]
+    older = [each for each in group if "confirmation" not in each.manifest.settings["engine"]]
+    if older and newcomer.has_target and newcomer.confirmation == "sequential":
+        raise InputError(
+            f"0.1 confirmed the solutions of '{older[0].name}' by one fixed exam, and those of "
+            f"'{newcomer.name}' would be judged more strictly. Judge them alike with --set "
+            "engine.confirmation=fixed, or --rerun every condition."
+        )
+    together = {each.name for each in named_now.by_task()[newcomer.task]}
+    if all(each.name in together for each in group):
+        return
+    own, differences = newcomer.candidates[0].facts, []
+    for fact in newcomer.levelled:
+        theirs = sorted(
+            {each.candidates[0].facts.get(fact, "?") for each in group if each.name not in together}
+        )
+        if own[fact] not in theirs:
+            differences.append(f"{fact}: {own[fact]}, against {' or '.join(theirs)}")
+    if differences:
+        raise InputError(
+            f"'{newcomer.name}' would differ from the other conditions on {newcomer.task} in what "
+            f"a study keeps alike ({'; '.join(differences)}). Set each of these yourself, to match "
+            "or to differ on purpose."
+        )
+
+
+def _without_outdated_matches(plan: Plan, retired: Sequence[Condition]) -> tuple[Plan, set[str]]:
+    """A control is measured and run again if the condition that it matches is."""
+    afresh = {each.folder for each in retired}
+    outdated = {
+        c.folder for c in plan.conditions if c.matched and model_for(c, plan).folder in afresh
+    }
+    conditions = [replace(c, matched=None) if c.folder in outdated else c for c in plan.conditions]
+    return replace(plan, conditions=conditions), outdated
+
+
+def _with_baseline(plan: Plan, baseline: str) -> Plan:
+    if normal_name(baseline) in ("", normal_name(plan.baseline)):
+        return plan
+    if all(len(group) <= 2 for group in plan.by_task().values()):  # the tests are the same
+        return replace(plan, baseline=baseline)
+    return replace(
+        plan, baseline=baseline, earlier_baselines=[*plan.earlier_baselines, plan.baseline]
+    )
 
 
 def _counterpart(condition: Condition, others: Sequence[Condition]) -> Condition | None:
@@ -166,13 +229,16 @@ def _with_runs(plan: Plan, runs: int) -> Plan:
 
 
 def _judged_for_exploration(old: Plan, new: Plan) -> Plan:
-    """The tests are exploratory unless the runs and budgets are those that the study began with."""
+    """The tests are exploratory unless runs, budgets and baseline are as the study began."""
 
     def departs(plan: Plan) -> bool:
         budgets = {task: group[0].manifest.budget for task, group in plan.by_task().items()}
-        return plan.runs != [*plan.earlier_runs, plan.runs][0] or any(
-            budgets.get(task) != earlier[0] for task, earlier in plan.earlier_budgets.items()
-        )
+        histories: list[tuple[Any, list[Any]]] = [
+            (plan.runs, plan.earlier_runs),
+            (plan.baseline, plan.earlier_baselines),
+        ]
+        histories += [(budgets.get(task), each) for task, each in plan.earlier_budgets.items()]
+        return any(earlier and now != earlier[0] for now, earlier in histories)
 
     if old.exploratory and not departs(old):  # 0.1 did not record what it began with
         return replace(new, exploratory=True, earlier_runs=[_UNKNOWN, *new.earlier_runs])

@@ -3,6 +3,7 @@
 import re
 import secrets
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +20,9 @@ from neurodev.study.analysis import analyse
 from neurodev.study.crews import Crew
 from neurodev.study.folder import Series, StudyFolder
 from neurodev.study.jobs import Assignment, code_of
+from neurodev.study.matching import match_controls
 from neurodev.study.plan import Condition, Objects
+from neurodev.study.questions import warnings_on_power
 from neurodev.study.results import StudyProgress, StudyResult, StudyStart
 from neurodev.study.scheduling import Queue, execute
 
@@ -53,13 +56,16 @@ class Conductor:
     def conduct(self, study: StudyFolder, crew: Crew, report: bool) -> StudyResult:
         began, plan = time.perf_counter(), study.plan
         names = {task: [c.name for c in group] for task, group in plan.by_task().items()}
-        self._tell(StudyStart(names, plan.runs, plan.seed, plan.measure, plan.notes, study.path))
+        too_small = warnings_on_power(plan)
+        if too_small and not self.listener:
+            warnings.warn(too_small[0], stacklevel=4)
+        notes = [*too_small, *plan.notes]
+        self._tell(StudyStart(names, plan.runs, plan.seed, plan.measure, notes, study.path))
         try:
             self._run(study, "tuning", crew, [(c, study.tuning(c)) for c in plan.conditions])
-            picks = zip(plan.conditions, map(study.chosen, plan.conditions), strict=True)
-            self._run(
-                study, "comparing", crew, [(c, [study.series(c, p)] if p else []) for c, p in picks]
-            )
+            self._compare(study, crew)
+            if match_controls(study, self.objects_of):
+                self._compare(study, crew, [each for each in study.plan.conditions if each.matches])
         except KeyboardInterrupt:
             crew.close()
             raise Interrupted(analyse(study)) from None
@@ -69,6 +75,13 @@ class Conductor:
 
             result = replace(result, report=report_study(study, result, self.objects_of).page)
         return replace(result, seconds=time.perf_counter() - began)
+
+    def _compare(self, study: StudyFolder, crew: Crew, only: Sequence[Condition] = ()) -> None:
+        """Those conditions whose settings are known by now."""
+        picks = ((each, study.chosen(each)) for each in only or study.plan.conditions)
+        self._run(
+            study, "comparing", crew, [(c, [study.series(c, p)] if p else []) for c, p in picks]
+        )
 
     def _run(
         self,

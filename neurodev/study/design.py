@@ -15,13 +15,18 @@ from neurodev.registry import normal_name
 
 MAX_CELLS, MAX_RUNS = 2_000, 100_000  # in a study, tuning's candidates included; of a condition
 _AXES = ("encoding", "plasticity", "search", "task")
-_OWN_KEYS = ("runs", "tuning-runs", "sweep", "tune", "conditions", "tasks")
+_SETTINGS = ("runs", "tuning-runs", "baseline", "margin")
+_OWN_KEYS = (*_SETTINGS, "sweep", "tune", "conditions", "tasks")
 
 
 class StudySettings(Settings):
     runs: int = setting(10, "Of each condition on each task.", ge=1, le=MAX_RUNS)
     tuning_runs: int = setting(
         20, "Of each condition, shared by its candidates.", ge=1, le=MAX_RUNS
+    )
+    baseline: str = setting("", "The condition to test each other against; by default, all pairs.")
+    margin: float = setting(
+        0.0, "The share within which two are alike; 0 for the measure's usual one.", ge=0, le=10
     )
 
 
@@ -67,7 +72,7 @@ class Design:
             plain.append({k: v for k, v in layer.items() if normal_name(k) not in _OWN_KEYS})
             own |= {normal_name(k): v for k, v in layer.items() if k not in plain[-1]}
         self._base, self._overrides = merge(*plain[:-2]), merge(*plain[-2:])
-        self.given = {k.replace("-", "_"): own[k] for k in ("runs", "tuning-runs") if k in own}
+        self.given = {k.replace("-", "_"): own[k] for k in _SETTINGS if k in own}
         self.settings = configure(StudySettings(), "", self.given)
         self._sweep, self.grid = (_lists(name, own.get(name, {})) for name in ("sweep", "tune"))
         for key in self.grid:

@@ -6,7 +6,7 @@ from types import FunctionType
 from neurodev.compiler.bytecode import names_used
 from neurodev.compiler.fingerprint import is_library
 from neurodev.config import assignments_text
-from neurodev.contracts.rule import Rule
+from neurodev.contracts.rule import Rule, SynapticRule
 from neurodev.engine.model import draw_blueprint
 from neurodev.errors import InputError
 from neurodev.experiment import Experiment, missing_for
@@ -86,8 +86,37 @@ def _share_weights(cells: list[Cell], runs: list[Experiment]) -> Iterator[tuple[
                 f"Choose one for all with --set engine.{key}=VALUE."
             )
         shared = next(iter(wished or values.values()), None)
+        if shared == "plastic" and len({_plastic_weights(runs[i]) for i in free}) > 1:
+            shared = "inherited"  # else only some would lose their evolved weights
         if others := [i for i in free if values[i] != shared]:
             yield _set(cells, others, {f"engine.{key}": shared})
+
+
+def _plastic_weights(experiment: Experiment) -> str:
+    """Which of a network's weights its synaptic rules can change."""
+    synaptic = [rule for rule in experiment.rules if isinstance(rule, SynapticRule)]
+    if not synaptic:
+        return "none"
+    return "modulated" if all(rule.needs().modulation for rule in synaptic) else "all"
+
+
+def _birth_weights(experiment: Experiment) -> str:
+    engine = experiment.engine
+    drawn = {"inherited": "none", "random": "all", "plastic": _plastic_weights(experiment)}
+    random = f"random within {engine.birth_range:g}"
+    texts = {"none": "inherited", "all": random, "modulated": f"{random} where modulated"}
+    return texts[drawn[engine.birth_weights]]
+
+
+def left_to_the_study(cell: Cell) -> list[str]:
+    """The facts that the user did not decide, and that `level` makes alike."""
+    decided = {
+        "search": "name" in cell.config.get("search", {}),
+        "recurrent": _chosen(cell, "encoding", *cell.resolve().encoding.when_recurrent),
+        "weight limit": _chosen(cell, "engine", "weight_limit"),
+        "birth weights": _chosen(cell, "engine", "birth_weights", "birth_range"),
+    }
+    return [fact for fact, by_the_user in decided.items() if not by_the_user]
 
 
 def facts_of(experiment: Experiment) -> dict[str, str]:
@@ -101,7 +130,7 @@ def facts_of(experiment: Experiment) -> dict[str, str]:
         "search": experiment.search.name,
         "recurrent": "yes" if space.layout.recurrent else "no",
         "weight limit": f"{engine.weight_limit:g}",
-        "birth weights": engine.birth_weights,
+        "birth weights": _birth_weights(experiment),
         "genes": f"{space.sample(1, generator(0)).shape[1]:,}",
         "rule genes": f"{blueprint.rule_gene_count(space.layout):,}",
         "extra outputs": str(blueprint.outputs - experiment.task.interface().outputs),

@@ -18,6 +18,7 @@ from neurodev.study.plan import Candidate, Condition, Plan
 from neurodev.study.results import CrashedRun
 
 TUNING_SEEDS = 10**9  # from the study's first seed to tuning's
+PLANNING_SECONDS = 60.0  # that a shard waits while others read or write the plan
 
 
 @dataclass(frozen=True)
@@ -122,8 +123,10 @@ class StudyFolder:
         ]
 
     def chosen(self, condition: Condition) -> Candidate | None:
-        """The candidate that does best on the primary measure; None until tuning has ended."""
-        merits = []
+        """The candidate that does best on the primary measure; None until that is known."""
+        if condition.matches:
+            return condition.matched
+        merits, by_score = [], self.plan.measure_on(condition) == "held_out"
         for series in self.tuning(condition):
             outcomes = list(map(series.outcome, series.seeds))
             if None in outcomes:
@@ -131,7 +134,7 @@ class StudyFolder:
             runs = [each for each in outcomes if isinstance(each, RunResult)]
             held_out = np.mean([-np.inf if r.held_out is None else r.held_out for r in runs] or 0)
             pace = sum(r.solved for r in runs) / max(1, sum(r.evaluations for r in runs))
-            merits.append((len(runs), pace if self.plan.measure != "held_out" else 0, held_out))
+            merits.append((len(runs), 0 if by_score else pace, held_out))
         return condition.candidates[merits.index(max(merits)) if merits else 0]
 
     def series(self, condition: Condition, candidate: Candidate) -> Series:
@@ -140,7 +143,8 @@ class StudyFolder:
 
 
 def _outline(plan: Plan) -> tuple[object, ...]:
-    return plan.runs, [(each.task, each.name, each.manifest.budget) for each in plan.conditions]
+    conditions = [(each.task, each.name, each.manifest.budget) for each in plan.conditions]
+    return plan.runs, plan.baseline, plan.margin, conditions
 
 
 def is_study(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """A study's plan, as study.json holds it: drawn up from a design, and extended by later ones."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, TypeAlias
 
@@ -9,13 +9,14 @@ from pydantic import Field
 
 from neurodev.capacity import refuse_oversize
 from neurodev.contracts.component import Component
+from neurodev.engine.settings import EngineSettings
 from neurodev.errors import InputError
 from neurodev.experiment import resolve_saved
 from neurodev.manifest import Manifest
 from neurodev.naming import folder_name
 from neurodev.provenance import manifest_of, provenance_of
 from neurodev.study.design import MAX_RUNS, Cell, Design
-from neurodev.study.fairness import facts_of, level
+from neurodev.study.fairness import facts_of, left_to_the_study, level
 from neurodev.study.results import PrimaryMeasure
 
 MAX_CONDITIONS = 200  # on one task: every pair is tested
@@ -39,10 +40,20 @@ class Condition:
     control: bool
     naive: float | None
     candidates: Annotated[list[Candidate], Field(min_length=1)]
+    has_target: bool = True
+    levelled: list[str] = field(default_factory=list)  # the facts that were left to the study
+    matches: str = ""  # the condition or rule whose rate of edits it is to have
+    matched: Candidate | None = None  # its settings, once that rate has been measured
 
     @property
     def manifest(self) -> Manifest:
         return self.candidates[0].manifest
+
+    @property
+    def confirmation(self) -> str:
+        """How its candidates are judged; empty if they are taken at their word."""
+        engine = EngineSettings.values_before() | self.manifest.settings.get("engine", {})
+        return str(engine["confirmation"]) if engine.get("confirm") else ""
 
     @property
     def digests(self) -> list[str]:
@@ -57,13 +68,16 @@ class Condition:
             manifest = replace(manifest_of(experiment), settings=settings)
             return Candidate(candidate.label, manifest, facts_of(experiment))
 
-        return replace(self, candidates=list(map(now, self.candidates)))
+        return self._with_each(now)
 
     def with_budget(self, budget: int) -> "Condition":
-        longer = [
-            replace(c, manifest=c.manifest.with_settings(budget=budget)) for c in self.candidates
-        ]
-        return replace(self, candidates=longer)
+        return self._with_each(
+            lambda c: replace(c, manifest=c.manifest.with_settings(budget=budget))
+        )
+
+    def _with_each(self, change: Callable[[Candidate], Candidate]) -> "Condition":
+        matched = change(self.matched) if self.matched else None
+        return replace(self, candidates=list(map(change, self.candidates)), matched=matched)
 
 
 @dataclass(frozen=True)
@@ -78,12 +92,24 @@ class Plan:
     source: str = ""  # the study file, as seen from the study's folder
     earlier_runs: list[int] = field(default_factory=list)  # what `runs` has been, oldest first
     earlier_budgets: dict[str, list[int]] = field(default_factory=dict)  # likewise, by task
+    baseline: str = ""
+    earlier_baselines: list[str] = field(default_factory=list)
+    margin: float = 0.0
 
     def by_task(self) -> dict[str, list[Condition]]:
         groups: dict[str, list[Condition]] = {}
         for condition in self.conditions:
             groups.setdefault(condition.task, []).append(condition)
         return groups
+
+    def measure_on(self, condition: Condition) -> PrimaryMeasure:
+        """The primary measure of the condition's task."""
+        by_score = condition.manifest.settings["keep_going"] or not condition.has_target
+        return "held_out" if by_score else "evaluations_to_solve"
+
+    def with_measure(self) -> "Plan":
+        by_score = all(self.measure_on(each) == "held_out" for each in self.conditions)
+        return replace(self, measure="held_out" if by_score else "evaluations_to_solve")
 
 
 Objects: TypeAlias = dict[tuple[str, str], Sequence[Component]]
@@ -98,6 +124,7 @@ def draw_up(design: Design, processes: int = 1) -> tuple[Plan, Objects]:
     groups: dict[str, list[Cell]] = {}
     for cell in design.cells():
         groups.setdefault(cell.task, []).append(cell)
+    levelled = {(c.task, c.name): left_to_the_study(c) for cells in groups.values() for c in cells}
     notes = [note for cells in groups.values() for note in level(cells)]
     cells = [cell for cells in groups.values() for cell in cells]
     design.refuse_unused(cells)
@@ -118,7 +145,19 @@ def draw_up(design: Design, processes: int = 1) -> tuple[Plan, Objects]:
             )
         first = next(iter(tried.values()))
         control = all(rule.control or rule.name in first.shams for rule in first.rules)
-        new = Condition(cell.name, cell.task, "", control, first.task.interface().naive, candidates)
+        new = Condition(
+            name=cell.name,
+            task=cell.task,
+            folder="",
+            control=control,
+            naive=first.task.interface().naive,
+            candidates=candidates,
+            has_target=first.task.goal(first.cases) is not None,
+            levelled=levelled[cell.task, cell.name],
+            matches=next(filter(None, (rule.matches() for rule in first.rules)), ""),
+        )
+        if new.matches and len(candidates) > 1:
+            raise InputError(f"'{new.name}' matches '{new.matches}', so it cannot be tuned too.")
         if twin := twin_of(new, conditions):
             raise InputError(
                 f"'{twin.name}' and '{new.name}' have the same settings on {new.task}."
@@ -129,11 +168,19 @@ def draw_up(design: Design, processes: int = 1) -> tuple[Plan, Objects]:
     starts = {(c.manifest.settings["seed"], c.manifest.settings["keep_going"]) for c in conditions}
     if len(starts) != 1:
         raise InputError("seed and keep_going hold for the whole study: set them at the top.")
-    ((seed, keep_going),), settings = starts, design.settings
-    measure: PrimaryMeasure = "held_out" if keep_going else "evaluations_to_solve"
-    return within_limits(
-        Plan(seed, settings.runs, settings.tuning_runs, measure, False, conditions, notes)
-    ), objects
+    ((seed, _),), settings = starts, design.settings
+    plan = Plan(
+        seed=seed,
+        runs=settings.runs,
+        tuning_runs=settings.tuning_runs,
+        measure="held_out",
+        exploratory=False,
+        conditions=conditions,
+        notes=notes,
+        baseline=settings.baseline,
+        margin=settings.margin,
+    )
+    return within_limits(plan.with_measure()), objects
 
 
 def twin_of(condition: Condition, others: Sequence[Condition]) -> Condition | None:

@@ -43,10 +43,17 @@ class ConditionResult:
     success_rate: Estimate
     median_evaluations: Estimate  # to solve, with unsolved runs censored
     expected_evaluations: Estimate  # all that were spent before a solution, over the runs solved
-    held_out: Estimate  # the mean
+    held_out: Estimate  # the mean; unknown if a score is not finite
+    median_held_out: Estimate  # a score that is not finite is the lowest
+    non_finite_champions: int  # those whose held-out score is not finite
+    held_out_frozen: Estimate  # the mean, with the rules frozen at birth
+    plasticity_gain: Estimate  # what a typical champion scores more than when it is frozen
+    lifetimes: float | None  # of a run, on average, with those that confirm candidates
+    confirmations: float  # likewise, those alone
+    has_target: bool  # if not, no run can be solved
     used_plasticity: float | None  # share of the champions; None without a rule that acts
     facts: dict[str, str]  # what else may differ between conditions
-    tuned: str  # the settings that tuning picked
+    tuned: str  # the settings that tuning picked, or that were matched to another condition
 
     @property
     def finished(self) -> list[RunResult]:
@@ -67,17 +74,22 @@ class Comparison:
     p: float
     p_holm: float  # corrected for all the study's tests
     significant: bool  # whether p_holm is at most 0.05
-    difference: Estimate  # of the means, first less second; see docs/comparing.md for interactions
+    difference: Estimate  # of the means, first less second; or A+B - A - B + none
     superiority: Estimate | None  # the chance that a run of the first beats one of the second
+    effect: Estimate  # a typical run's difference of scores, or its ratio of evaluations
+    alike: bool  # whether the effect's whole interval lies within the margin
+    paired: bool  # whether runs of one seed were compared with each other
 
 
 @dataclass(frozen=True)
 class StudyResult:
     conditions: list[ConditionResult]
     tests: list[Comparison]  # none until the study is complete
-    measure: PrimaryMeasure
+    measure: PrimaryMeasure  # "held_out" only if that holds on every task
+    measures: dict[str, PrimaryMeasure]  # by task
+    margins: dict[str, float]  # by task: the share within which conditions are alike
     complete: bool
-    exploratory: bool  # whether runs or budget were added after the study began
+    exploratory: bool  # whether runs or budget were changed after the study began
     verdict: dict[str, list[str]]  # sentences, by task
     notes: list[str]
     out: Path

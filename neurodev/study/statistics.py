@@ -1,10 +1,7 @@
-"""Estimates with 95% intervals, and tests. A sample has one number for each run.
-
-scipy.stats is slow to import, so only the tests load it.
-"""
+"""Estimates for one condition, with 95% intervals. A sample has one number for each run."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import special
@@ -13,26 +10,28 @@ from neurodev.network import Array
 from neurodev.study.results import Estimate
 
 ALPHA = 0.05
+TAILS = (ALPHA / 2, 1 - ALPHA / 2)
 UNKNOWN = Estimate(None, None, None)
-_TAILS = (ALPHA / 2, 1 - ALPHA / 2)
-_RESAMPLES, _BLOCK = 2000, 1_000_000
+# With fewer runs, no interval keeps its promise: they often hold none of the runs that stand out.
+RUNS_FOR_A_MEAN, RUNS_FOR_A_RUNNING_TIME = 20, 10
+_DRAWS, _BLOCK = 4000, 1_000_000
 
 
-def _estimate(*numbers: float) -> Estimate:
+def estimate(*numbers: float) -> Estimate:
     return Estimate(*(float(each) if math.isfinite(each) else None for each in numbers))
 
 
 def share_interval(successes: Array, trials: int) -> tuple[Array, Array]:
     """Clopper and Pearson's."""
-    low = special.betaincinv(successes, trials - successes + 1, _TAILS[0])
-    high = special.betaincinv(successes + 1, trials - successes, _TAILS[1])
+    low = special.betaincinv(successes, trials - successes + 1, TAILS[0])
+    high = special.betaincinv(successes + 1, trials - successes, TAILS[1])
     return np.where(successes > 0, low, 0.0), np.where(successes < trials, high, 1.0)
 
 
 def share(successes: int, trials: int) -> Estimate:
     if not trials:
         return UNKNOWN
-    return _estimate(successes / trials, *map(float, share_interval(np.array(successes), trials)))
+    return estimate(successes / trials, *map(float, share_interval(np.array(successes), trials)))
 
 
 def median(sample: Array) -> Estimate:
@@ -40,68 +39,65 @@ def median(sample: Array) -> Estimate:
     if not len(sample):
         return UNKNOWN
     ranked = np.concatenate([[-np.inf], np.sort(sample), [np.inf]])
-    outside = np.count_nonzero(special.bdtr(np.arange(len(sample)), len(sample), 0.5) <= _TAILS[0])
-    return _estimate(float(np.median(sample)), ranked[outside], ranked[-1 - outside])
+    outside = np.count_nonzero(special.bdtr(np.arange(len(sample)), len(sample), 0.5) <= TAILS[0])
+    return estimate(float(np.median(sample)), ranked[outside], ranked[-1 - outside])
 
 
 def mean(sample: Array) -> Estimate:
-    return _bootstrap(lambda picks: sample[picks].mean(axis=-1), len(sample))
+    """Unknown if a score is not finite."""
+    return signed_sum([sample], [1])
+
+
+def signed_sum(samples: Sequence[Array], signs: Sequence[int]) -> Estimate:
+    """Of the samples' means. Its interval treats them as independent."""
+    if not all(len(sample) and np.isfinite(sample).all() for sample in samples):
+        return UNKNOWN
+    signed = [sign * sample for sign, sample in zip(signs, samples, strict=True)]
+    value = sum(sample.mean() for sample in signed)
+    if min(map(len, samples)) < RUNS_FOR_A_MEAN:
+        return estimate(value, math.nan, math.nan)
+    rng, lows, highs = np.random.default_rng(0), np.zeros(_DRAWS), np.zeros(_DRAWS)
+    for sample in signed:
+        (seen,), unseen = _reweighted([sample], rng)
+        lows += seen + unseen * (2 * sample.min() - sample.mean())
+        highs += seen + unseen * (2 * sample.max() - sample.mean())
+    return estimate(value, np.quantile(lows, TAILS[0]), np.quantile(highs, TAILS[1]))
 
 
 def expected_running_time(spent: Array, solved: Array) -> Estimate:
     """All evaluations over the runs solved: the cost of one solution, restarting at the budget."""
-    with np.errstate(divide="ignore"):
-        return _bootstrap(lambda picks: spent[picks].sum(-1) / solved[picks].sum(-1), len(spent))
+    if not solved.any():
+        return UNKNOWN
+    value = spent.sum() / solved.sum()
+    if len(spent) < RUNS_FOR_A_RUNNING_TIME:
+        return estimate(value, math.nan, math.nan)
+    (cost, successes), unseen = _reweighted([spent, solved], np.random.default_rng(0))
+    lows = cost / (successes + unseen)  # the unseen run solves at once
+    if solved.all():  # it takes longer than any so far; far longer, if those are few
+        highs = cost + unseen * (1 + 30 / len(spent)) * spent.max()
+    else:  # it is unsolved
+        highs = (cost + unseen * spent.max()) / successes
+    return estimate(value, np.quantile(lows, TAILS[0]), np.quantile(highs, TAILS[1]))
 
 
-def _bootstrap(statistic: Callable[[Array], Array], size: int) -> Estimate:
-    """The percentile interval. Unlike scipy's, it takes resamples whose statistic is infinite."""
-    if size < 2:
-        return _estimate(float(statistic(np.arange(1))), math.inf, math.inf) if size else UNKNOWN
-    rng, rows = np.random.default_rng(0), max(1, min(_RESAMPLES, _BLOCK // size))
-    blocks = (rng.integers(size, size=(rows, size)) for _ in range(math.ceil(_RESAMPLES / rows)))
-    ends = np.quantile(np.concatenate(list(map(statistic, blocks))), _TAILS, method="inverted_cdf")
-    return _estimate(float(statistic(np.arange(size))), *ends)
+def _reweighted(columns: Sequence[Array], rng: np.random.Generator) -> tuple[Array, Array]:
+    """The Bayesian bootstrap, with some weight left for a run more extreme than any that was seen.
 
-
-def rank_test(first: Array, second: Array) -> tuple[float, Estimate]:
-    """Mann and Whitney's two-sided p, and the chance that a run of `first` is the higher.
-
-    Runs censored at one budget tie, which makes this Gehan's test. The interval is Newcombe's
-    score interval (2006, method 5), with its variance corrected for ties as the test's is.
+    Gives each column's weighted sum, and the weight that is left, for each draw. The plain
+    bootstrap assumes that the sample holds the extremes, and so covers far less than it claims.
     """
-    from scipy import optimize, stats
+    runs = len(columns[0])
 
-    m, n, ranks = len(first), len(second), stats.rankdata(np.concatenate([first, second]))
-    if not (untied := stats.tiecorrect(ranks)):
-        return 1.0, Estimate(0.5, None, None)
-    test = stats.mannwhitneyu(ranks[:m], ranks[m:])
-    chance, z = test.statistic / (m * n), special.ndtri(_TAILS[1])
+    def blocks() -> Iterator[Array]:
+        rows = max(1, _BLOCK // runs)
+        for first in range(0, _DRAWS, rows):
+            weights = rng.dirichlet(np.ones(runs + 1), min(rows, _DRAWS - first))
+            yield np.array(
+                [*((weights[:, 1:] * each).sum(axis=1) for each in columns), weights[:, 0]]
+            )
 
-    def excess(theta: float) -> float:
-        skew = ((m + n) / 2 - 1) * ((1 - theta) / (2 - theta) + theta / (1 + theta))
-        variance = untied * theta * (1 - theta) * (1 + skew) / (m * n)
-        return float((theta - chance) ** 2 - z * z * variance)
-
-    inside = min(max(chance, 1e-12), 1 - 1e-12)
-    ends = (end if chance == end else optimize.brentq(excess, inside, end) for end in (0.0, 1.0))
-    return float(test.pvalue), _estimate(chance, *ends)
-
-
-def contrast(samples: Sequence[Array], signs: Sequence[int]) -> tuple[float, Estimate]:
-    """Welch's two-sided p for a signed sum of means, and that sum."""
-    if min(map(len, samples)) < 2:
-        return 1.0, UNKNOWN
-    value = float(np.dot(signs, [sample.mean() for sample in samples]))
-    parts = np.array([(sample - sample[0]).var(ddof=1) / len(sample) for sample in samples])
-    if not parts.any():
-        return 1.0, Estimate(value, None, None)
-    weights = parts / parts.sum()
-    freedom = 1 / (weights**2 / [len(sample) - 1 for sample in samples]).sum()
-    error = math.sqrt(parts.sum())
-    margin = error * special.stdtrit(freedom, _TAILS[1])
-    p = 2 * special.stdtr(freedom, -abs(value) / error)
-    return float(p), _estimate(value, value - margin, value + margin)
+    table = np.concatenate(list(blocks()), axis=1)
+    return table[:-1], table[-1]
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -4,60 +4,110 @@ from collections.abc import Callable, Sequence
 from dataclasses import astuple
 
 from neurodev.results import RunResult
-from neurodev.study.results import Comparison, ConditionResult, Estimate, StudyResult
-from neurodev.tables import Table, number_text
+from neurodev.study.results import (
+    Comparison,
+    ConditionResult,
+    Estimate,
+    PrimaryMeasure,
+    StudyResult,
+)
+from neurodev.study.wording import estimate_text, rounded
+from neurodev.tables import Table
 
+_OF_SOLVING = (
+    "solved",
+    "evaluations_to_solve",
+    "success_rate",
+    "median_evaluations",
+    "expected_evaluations",
+)
 _PER_RUN = (
     *("solved", "evaluations", "evaluations_to_solve", "steps", "fitness", "held_out"),
-    *("used_plasticity", "weight_change", "wiring_change", "seconds"),
+    *("used_plasticity", "weight_change", "seconds", "wiring_change", "lifetimes"),
+    *("confirmations", "play_off", "held_out_frozen"),
 )
-_ESTIMATES = ("success_rate", "median_evaluations", "expected_evaluations", "held_out")
+_ESTIMATES = (
+    *("success_rate", "median_evaluations", "expected_evaluations", "held_out"),
+    *("median_held_out", "held_out_frozen", "plasticity_gain"),
+)
+Columns = dict[str, Callable[[ConditionResult], str]]
 
 
-def _estimate(estimate: Estimate | None, text: Callable[[float], str], unknown: str = "-") -> str:
-    if estimate is None or estimate.value is None:
-        return unknown
-    if estimate.low is None and estimate.high is None:
-        return text(estimate.value)
-    low, high = ("?" if end is None else text(end) for end in (estimate.low, estimate.high))
-    return f"{text(estimate.value)} ({low} to {high})"
+def condition_tables(group: Sequence[ConditionResult]) -> dict[str, Table]:
+    """What the runs took, and how their champions do. Without a target, one table has it all."""
+    champions: Columns = {
+        "held out": _mean_score,
+        "median": lambda c: estimate_text(
+            c.median_held_out, unknown="not finite" if c.finished else "-"
+        ),
+    }
+    if any(each.held_out_frozen.value is not None for each in group):
+        champions["frozen"] = lambda c: estimate_text(c.held_out_frozen)
+        champions["gain from plasticity"] = lambda c: estimate_text(c.plasticity_gain)
+    changes: Columns = {"changes": lambda c: c.changes}
+    cost: Columns = {"lifetimes": _lifetimes}
+    solving: Columns = {
+        "solved": _solved,
+        "median evaluations": _median_evaluations,
+        "expected evaluations": lambda c: estimate_text(c.expected_evaluations),
+    }
+    parts = {"conditions": changes | cost | champions}
+    if group[0].has_target:
+        parts = {"conditions": solving | cost, "champions": changes | champions}
+    return {
+        name: Table(
+            ["condition", *columns],
+            [[each.name, *(cell(each) for cell in columns.values())] for each in group],
+        )
+        for name, columns in parts.items()
+    }
 
 
-def _rounded(value: float) -> str:
-    return number_text(float(f"{value:.3g}"))
+def _solved(condition: ConditionResult) -> str:
+    runs, rate = condition.finished, condition.success_rate
+    solved = f"{sum(run.solved for run in runs)}/{len(runs)}"
+    return f"{solved} ({rate.low:.0%} to {rate.high:.0%})" if runs else solved
 
 
-def conditions_table(group: Sequence[ConditionResult]) -> Table:
-    def row(each: ConditionResult) -> list[str]:
-        runs, rate = each.finished, each.success_rate
-        solved = f"{sum(run.solved for run in runs)}/{len(runs)}"
-        return [
-            each.name,
-            each.changes,
-            solved + (f" ({rate.low:.0%} to {rate.high:.0%})" if runs else ""),
-            _estimate(each.median_evaluations, _rounded, f"over {each.budget:,}" if runs else "-"),
-            _estimate(each.expected_evaluations, _rounded),
-            _estimate(each.held_out, _rounded),
-        ]
-
-    header = ["condition", "changes", "solved", "median evaluations", "expected evaluations"]
-    return Table([*header, "held out"], list(map(row, group)))
+def _median_evaluations(condition: ConditionResult) -> str:
+    if condition.finished and condition.median_evaluations.value is None:
+        return f"over {condition.budget:,}"
+    return estimate_text(condition.median_evaluations)
 
 
-def tests_table(tests: Sequence[Comparison]) -> Table:
+def _lifetimes(condition: ConditionResult) -> str:
+    if condition.lifetimes is None:
+        return "-"
+    confirming = (
+        f" ({rounded(condition.confirmations)} confirming)" if condition.confirmations else ""
+    )
+    return rounded(condition.lifetimes) + confirming
+
+
+def _mean_score(condition: ConditionResult) -> str:
+    if condition.non_finite_champions:
+        return f"not finite in {condition.non_finite_champions} of {len(condition.finished)}"
+    return estimate_text(condition.held_out)
+
+
+def tests_table(tests: Sequence[Comparison], measure: PrimaryMeasure) -> Table:
     def row(test: Comparison) -> list[str]:
         first, second = test.conditions[:2]
+        finding = "differ" if test.kind == "pair" else "interact"
+        findings = [finding] if test.significant else []
+        findings += ["alike"] if test.alike else []
         return [
             f"{first} against {second}" if test.kind == "pair" else f"interaction in {first}",
-            _estimate(test.superiority, "{:.2f}".format),
-            _estimate(test.difference, _rounded),
-            f"{test.p:.2g}",
+            estimate_text(test.effect),
+            estimate_text(test.superiority, "{:.2f}".format),
+            f"{test.p:.2g}, paired" if test.paired else f"{test.p:.2g}",
             f"{test.p_holm:.2g}",
-            "yes" if test.significant else "no",
+            ", but ".join(findings) or "open",
         ]
 
-    header = ["test", "chance that the first is better", "difference of means", "p", "Holm's p"]
-    return Table([*header, "detected"], list(map(row, tests)))
+    effect = "difference of scores" if measure == "held_out" else "ratio of evaluations"
+    header = ["test", effect, "chance that the first is better", "p", "Holm's p", "finding"]
+    return Table(header, list(map(row, tests)))
 
 
 def differences_table(group: Sequence[ConditionResult]) -> tuple[Table, dict[str, str]]:
@@ -84,27 +134,39 @@ def tidy_tables(study: StudyResult) -> dict[str, Table]:
     def numbers(*estimates: Estimate | None) -> list[float | None]:
         return [n for each in estimates for n in (astuple(each) if each else [None] * 3)]
 
+    has_target = any(each.has_target for each in study.conditions)
+    per_run, estimates = (
+        [name for name in names if has_target or name not in _OF_SOLVING]
+        for names in (_PER_RUN, _ESTIMATES)
+    )
     runs = [
         [c.task, c.name, run.seed, run.stop_reason]
-        + [getattr(run, name) if isinstance(run, RunResult) else None for name in _PER_RUN]
+        + [getattr(run, name) if isinstance(run, RunResult) else None for name in per_run]
         for c in study.conditions
         for run in c.runs
     ]
     conditions = [
         [
             *(c.task, c.name, c.changes, len(c.finished), len(c.crashed), c.used_plasticity),
-            *numbers(*(getattr(c, name) for name in _ESTIMATES)),
+            *numbers(*(getattr(c, name) for name in estimates)),
+            *(c.non_finite_champions, c.lifetimes, c.confirmations),
         ]
         for c in study.conditions
     ]
     tests = [
-        [t.task, t.kind, *t.conditions[:2], t.p, t.p_holm, *numbers(t.superiority, t.difference)]
+        [
+            *(t.task, t.kind, *t.conditions[:2], t.p, t.p_holm),
+            *numbers(t.superiority, t.difference, t.effect),
+            *(t.alike, t.paired),
+        ]
         for t in study.tests
     ]
     about = ["task", "condition", "changes", "runs", "crashed", "used_plasticity"]
+    counts = ["non_finite_champions", "lifetimes", "confirmations"]
     tested = ["task", "kind", "first", "second", "p", "p_holm"]
+    sizes = columns("superiority", "difference", "effect")
     return {
-        "runs": Table(["task", "condition", "seed", "stop_reason", *_PER_RUN], runs),
-        "conditions": Table([*about, *columns(*_ESTIMATES)], conditions),
-        "tests": Table([*tested, *columns("superiority", "difference")], tests),
+        "runs": Table(["task", "condition", "seed", "stop_reason", *per_run], runs),
+        "conditions": Table([*about, *columns(*estimates), *counts], conditions),
+        "tests": Table([*tested, *sizes, "alike", "paired"], tests),
     }

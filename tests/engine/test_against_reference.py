@@ -119,6 +119,14 @@ def test_learning(encoding, edits, rule):
     compare(ENCODINGS[encoding], edits=edits, rule=rule, task=Waves(updates=2))
 
 
+def test_spare_slots_that_no_rule_fills_change_nothing():
+    class Roomy(Hebb):
+        def needs(self):
+            return Needs(spare_slots=2)
+
+    compare(ENCODINGS["dense"], edits=False, rule=Roomy(), count=2)
+
+
 @pytest.mark.parametrize(("hidden", "recurrent"), [([70, 37], True), ([83, 70], False)])
 def test_a_large_network_is_vectorised_across_neurons_with_the_same_result(hidden, recurrent):
     encoding = builtin("dense").replace(hidden=hidden, recurrent=recurrent, initial_range=0.1)

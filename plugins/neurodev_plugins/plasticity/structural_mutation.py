@@ -3,10 +3,33 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, TypeAlias, get_args
 
-from neurodev import Moment, Needs, Network, StructuralRule, setting
+from neurodev import Moment, Needs, Network, Random, StructuralRule, setting
 from neurodev.math import Mask
 
 Kind: TypeAlias = Literal["source", "weight", "switch", "activation", "output"]
+
+
+def mutate_one_gene(network: Network, mutable: tuple[bool, ...], random: Random) -> None:
+    """`mutable` says, for each Kind in turn, whether such genes may be hit."""
+    slots = len(network.synapses)
+    # Line the mutable genes up by kind, and find where each kind ends.
+    sources = mutable[0] * slots
+    weights = sources + mutable[1] * slots
+    switches = weights + mutable[2] * slots
+    activations = switches + mutable[3] * (len(network.neurons) - network.inputs)
+    gene = int(random.below(activations + mutable[4] * len(network.outputs)))
+
+    if gene < sources:
+        network.rewire(gene, network.random_source(network.synapses[gene].target, random))
+    elif gene < weights:
+        network.set_weight(gene - sources, random.uniform(-1.0, 1.0) * network.weight_limit)
+    elif gene < switches:
+        network.switch(gene - weights, not network.synapses[gene - weights].on)
+    elif gene < activations:
+        neuron = network.inputs + gene - switches
+        network.set_activation(neuron, int(random.below(network.activations)))
+    else:
+        network.set_output(gene - activations, int(random.below(len(network.neurons))))
 
 
 class GeneMutation(StructuralRule):
@@ -19,25 +42,7 @@ class GeneMutation(StructuralRule):
         return tuple(kind in self.kinds for kind in get_args(Kind))
 
     def edit(self, network: Network, now: Moment) -> None:
-        random, slots = now.random, len(network.synapses)
-        # Line the mutable genes up by kind, and find where each kind ends.
-        sources = self.mutable[0] * slots
-        weights = sources + self.mutable[1] * slots
-        switches = weights + self.mutable[2] * slots
-        activations = switches + self.mutable[3] * (len(network.neurons) - network.inputs)
-        gene = int(random.below(activations + self.mutable[4] * len(network.outputs)))
-
-        if gene < sources:
-            network.rewire(gene, network.random_source(network.synapses[gene].target, random))
-        elif gene < weights:
-            network.set_weight(gene - sources, random.uniform(-1.0, 1.0) * network.weight_limit)
-        elif gene < switches:
-            network.switch(gene - weights, not network.synapses[gene - weights].on)
-        elif gene < activations:
-            neuron = network.inputs + gene - switches
-            network.set_activation(neuron, int(random.below(network.activations)))
-        else:
-            network.set_output(gene - activations, int(random.below(len(network.neurons))))
+        mutate_one_gene(network, self.mutable, now.random)
 
 
 class StructuralMutation(GeneMutation):

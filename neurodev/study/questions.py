@@ -1,0 +1,95 @@
+"""Which conditions a study tests against which, and whether it has the runs to do so."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, count
+from typing import Any, Literal, NamedTuple
+
+from neurodev.errors import InputError, unknown
+from neurodev.experiment import NO_PLASTICITY
+from neurodev.registry import normal_name
+from neurodev.study.plan import Condition, Plan
+from neurodev.study.rank_tests import smallest_p
+from neurodev.study.statistics import ALPHA
+from neurodev.study.wording import counted
+
+
+class Question(NamedTuple):
+    kind: Literal["pair", "interaction"]
+    conditions: list[Condition]  # a pair; or A+B, A, B and none
+
+
+def questions(plan: Plan) -> list[Question]:
+    found: list[Question] = []
+    for task, group in plan.by_task().items():
+        if plan.baseline:
+            baseline = _named(plan.baseline, group, f"baseline on {task}")
+            found += [Question("pair", [each, baseline]) for each in group if each is not baseline]
+        else:
+            found += [Question("pair", list(pair)) for pair in combinations(group, 2)]
+        found += _interactions(group)
+    return found
+
+
+def warnings_on_power(plan: Plan) -> list[str]:
+    tests = len(questions(plan))
+    needed = next(runs for runs in count(1) if tests * smallest_p(runs) <= ALPHA)
+    if needed <= plan.runs:
+        return []
+    return [
+        "This study cannot detect any difference, not even a perfect separation: with "
+        f"{counted(tests, 'test')} that takes at least {needed} runs of each condition, and it has "
+        f"{plan.runs}. A real difference usually takes several times as many."
+    ]
+
+
+def model_for(condition: Condition, plan: Plan) -> Condition:
+    """The condition whose rate of edits this one is to match."""
+    group = [each for each in plan.by_task()[condition.task] if not each.matches]
+    with_the_rule = [
+        each
+        for each in group
+        if each.manifest.settings["plasticity"] == normal_name(condition.matches)
+        and _agree(each.manifest.settings, condition.manifest.settings)
+    ]
+    if len(with_the_rule) == 1:
+        return with_the_rule[0]
+    model = _named(condition.matches, group, f"condition for '{condition.name}' to match")
+    if model.control and not _rules(model):
+        raise InputError(f"'{model.name}' has no rule, so '{condition.name}' cannot match it.")
+    return model
+
+
+def check_names(plan: Plan) -> None:
+    """Refuse a baseline, or a condition to match, that the study lacks."""
+    questions(plan)
+    for condition in plan.conditions:
+        if condition.matches:
+            model_for(condition, plan)
+
+
+def _named(name: str, group: Sequence[Condition], what: str) -> Condition:
+    for each in group:
+        if normal_name(each.name) == normal_name(name):
+            return each
+    raise unknown(what, name, [each.name for each in group])
+
+
+def _rules(condition: Condition) -> frozenset[str]:
+    return frozenset(condition.manifest.settings["plasticity"].split("+")) - {NO_PLASTICITY}
+
+
+def _interactions(group: Sequence[Condition]) -> Iterator[Question]:
+    """Whether A+B gains more or less over none than A and B do apart."""
+    for both in (each for each in group if len(_rules(each)) > 1):
+        parts = [each for each in group if _agree(each.manifest.settings, both.manifest.settings)]
+        by_rules = {_rules(each): each for each in reversed(parts)}
+        for first in parts:
+            if _rules(first) < _rules(both) and min(_rules(both)) in _rules(first):
+                second, none = by_rules.get(_rules(both) - _rules(first)), by_rules.get(frozenset())
+                if second and none:
+                    yield Question("interaction", [both, first, second, none])
+
+
+def _agree(part: dict[str, Any], whole: dict[str, Any]) -> bool:
+    """In all the sections that both have."""
+    return all(whole.get(key, value) == value for key, value in part.items() if key != "plasticity")

@@ -29,6 +29,7 @@ class Judgement(NamedTuple):
     passed: bool
     lifetimes: int  # that it took
     tested: bool = False  # whether it spent some of the run's risk
+    worst: float | None = None  # the lowest mark that the run has seen, with those of this exam
 
 
 def judge_once(candidate: Candidate, goal: Goal) -> Process[Judgement]:
@@ -41,7 +42,7 @@ def judge_once(candidate: Candidate, goal: Goal) -> Process[Judgement]:
 
 
 def judge_sequentially(
-    candidate: Candidate, goal: Goal, earlier_tests: int, worst: float
+    candidate: Candidate, goal: Goal, earlier_tests: int, worst: float | None
 ) -> Process[Judgement]:
     """On as few lifetimes as it takes. `worst` is the lowest mark that the run has seen."""
     spent = 0
@@ -49,24 +50,33 @@ def judge_sequentially(
         screened = yield Request.examining(candidate.genome, goal.screen, *candidate.occasion)
         spent = len(goal.screen.cases)
         if screened.measure(goal.screen.measure)[0] < goal.target:
-            return Judgement(False, spent)
+            return Judgement(False, spent, worst=worst)
 
     trial = _Sample(candidate, goal.exam, "trial")
     for lifetimes in TRIAL_LOOKS:
         yield from trial.grow(lifetimes)
+        worst = lowest_mark(trial.marks, worst)
         if trial.mean < goal.target or not trial.noisy:
-            return Judgement(trial.mean >= goal.target, spent + trial.size)
+            return Judgement(trial.mean >= goal.target, spent + trial.size, worst=worst)
     spent += trial.size
 
     test, margin = _Sample(candidate, goal.exam, "test"), standard_errors_needed(earlier_tests)
     for lifetimes in TEST_LOOKS:
         yield from test.grow(max(lifetimes, 2 * len(test.round)))
+        worst = lowest_mark(test.marks, worst)
         # At this pace, would even the last look be convincing?
         if not test.lower_bound(margin, max(test.size, TEST_LOOKS[-1])) >= goal.target:
             break
         if lifetimes == TEST_LOOKS[-1] or test.cautious_lower_bound(margin, worst) >= goal.target:
-            return Judgement(True, spent + test.size, tested=True)
-    return Judgement(False, spent + test.size, tested=True)
+            return Judgement(True, spent + test.size, tested=True, worst=worst)
+    return Judgement(False, spent + test.size, tested=True, worst=worst)
+
+
+def lowest_mark(marks: Array, earlier: float | None) -> float | None:
+    """Of those that are finite."""
+    start = math.inf if earlier is None else earlier
+    lowest = float(marks.min(initial=start, where=np.isfinite(marks)))
+    return lowest if math.isfinite(lowest) else None
 
 
 def standard_errors_needed(earlier_tests: int) -> float:
@@ -110,9 +120,9 @@ class _Sample:
             return -math.inf
         return self.mean - margin * math.sqrt(self.variance / lifetimes)
 
-    def cautious_lower_bound(self, margin: float, worst: float) -> float:
+    def cautious_lower_bound(self, margin: float, worst: float | None) -> float:
         """As if one more lifetime had failed: a small sample may have missed the rare failures."""
-        size, fall = self.size + 1, max(0.0, self.mean - worst)
+        size, fall = self.size + 1, 0.0 if worst is None else self.mean - worst
         return self.mean - fall / size - margin * math.sqrt((self.variance + fall**2 / size) / size)
 
 

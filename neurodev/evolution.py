@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurodev.confirmation import Candidate, judge_once, judge_sequentially
+from neurodev.confirmation import Candidate, judge_once, judge_sequentially, lowest_mark
 from neurodev.contracts.encoding import Genomes
 from neurodev.contracts.search import Outcomes
 from neurodev.contracts.task import Exam
@@ -87,7 +87,7 @@ class Evolution:
             idle_rules=self._still_idle(counts, lifetimes.acted[:counted]),
             platforms=tuple(dict.fromkeys(filter(None, [*counts.platforms, self.platform]))),
             tests=judged.tests,
-            worst=self._worst(counts, lifetimes, counted) if noisy.any() else counts.worst,
+            worst=self._worst(judged, lifetimes, counted) if noisy.any() else judged.worst,
         )
         changed = lifetimes.changed()[:counted]
         row = Generation(
@@ -125,11 +125,8 @@ class Evolution:
     def _worst(self, before: Counts, lifetimes: Lifetimes, genomes: int) -> float | None:
         """With the lifetimes of the first `genomes` of this generation."""
         if self.goal is None or self.goal.exam.measure not in ("fitness", *lifetimes.counters):
-            return None
-        marks = lifetimes.marks(self.goal.exam.measure)[:genomes]
-        earlier = math.inf if before.worst is None else before.worst
-        lowest = float(marks.min(initial=earlier, where=np.isfinite(marks)))
-        return lowest if math.isfinite(lowest) else None
+            return before.worst
+        return lowest_mark(lifetimes.marks(self.goal.exam.measure)[:genomes], before.worst)
 
     def _still_idle(self, before: Counts, acted: Array) -> tuple[str, ...]:
         names = [rule.name for rule in self.experiment.rules]
@@ -188,12 +185,12 @@ class Evolution:
                 continue
             else:
                 worst = self._worst(counts, lifetimes, individual + 1)
-                worst = goal.target if worst is None else worst
                 judgement = yield from judge_sequentially(candidate, goal, counts.tests, worst)
             counts = replace(
                 counts,
                 confirmations=counts.confirmations + judgement.lifetimes,
                 tests=counts.tests + judgement.tested,
+                worst=judgement.worst,
             )
             if judgement.passed:
                 return individual, counts

@@ -9,14 +9,25 @@ from pathlib import Path
 
 import numpy as np
 
-from neurodev import Interface, Networks, PythonTask, RuleGenes, Score, Step, StructuralRule, Task
+from neurodev import (
+    Gene,
+    Interface,
+    Networks,
+    PythonTask,
+    RuleGenes,
+    Score,
+    Step,
+    StructuralRule,
+    SynapticRule,
+    Task,
+)
 from neurodev.compiler.jit import compile_tape
 from neurodev.compiler.tape import Tape
 from neurodev.compiler.trees import flatten, unflatten
 from neurodev.engine.engine import Engine
 from neurodev.engine.model import Model, draw_blueprint
 from neurodev.engine.settings import EngineSettings
-from neurodev.math import sin
+from neurodev.math import sin, where
 from neurodev.registry import registry
 from neurodev.streams import Random, key_of
 
@@ -117,6 +128,38 @@ class Waves(Task):
 
     def score(self, state, total_reward):
         return Score(total_reward, behaviour=state[2])
+
+
+class Ramp(Waves):
+    """Pays for how far the output has risen by the end. Without learning it cannot."""
+
+    name = "ramp"
+
+    def interface(self):
+        return Interface(1, 1, 20, target=0.3, naive=0.1)
+
+    def start(self, case, random):
+        return 0.0, 0.0
+
+    def observe(self, state, random):
+        return [1.0]
+
+    def step(self, state, action, random):
+        first = where(state[0] == 0, action[0], state[1])
+        return Step((state[0] + 1, first), where(state[0] == 19, action[0] - first, 0.0))
+
+    def score(self, state, total_reward):
+        return Score(total_reward)
+
+
+class Grow(SynapticRule):
+    name = "grow"
+
+    def genes(self):
+        return [Gene("rate", 0.0, 0.1)]
+
+    def change(self, synapse, genes):
+        return genes.rate
 
 
 class Scripted(StructuralRule):

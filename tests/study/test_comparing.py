@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 
 import neurodev
-from neurodev import Gene, InputError, Interface, Score, Step, SynapticRule
-from neurodev.math import where
+from neurodev import InputError
 from neurodev.study import scheduling
-from support import Waves, saved_state, study_state
+from support import Grow, Ramp, saved_state, study_state
 
 POLE = {
     "encoding": "pcgpann",
@@ -41,38 +40,6 @@ def test_runs_that_share_lanes_and_pause_equal_runs_on_their_own(options, monkey
         assert saved_state(neurodev.run(seed=run.seed, **options).out) == saved_state(run.out)
 
 
-class Ramp(Waves):
-    """Pays for how far the output has risen by the end. Without learning it cannot."""
-
-    name = "ramp"
-
-    def interface(self):
-        return Interface(1, 1, 20, target=0.3, naive=0.1)
-
-    def start(self, case, random):
-        return 0.0, 0.0
-
-    def observe(self, state, random):
-        return [1.0]
-
-    def step(self, state, action, random):
-        first = where(state[0] == 0, action[0], state[1])
-        return Step((state[0] + 1, first), where(state[0] == 19, action[0] - first, 0.0))
-
-    def score(self, state, total_reward):
-        return Score(total_reward)
-
-
-class Grow(SynapticRule):
-    name = "grow"
-
-    def genes(self):
-        return [Gene("rate", 0.0, 0.1)]
-
-    def change(self, synapse, genes):
-        return genes.rate
-
-
 class EditedGrow(Grow):
     def change(self, synapse, genes):
         return 2 * genes.rate
@@ -81,14 +48,16 @@ class EditedGrow(Grow):
 RAMP = {"encoding": "dense", "task": Ramp(), "budget": 60, "components": [Ramp(), Grow()]}
 
 
-def test_the_verdict_names_the_winner_the_ties_and_a_weak_control():
+def test_the_verdict_names_the_winner_what_is_open_and_a_weak_control():
     result = compare(plasticity=["none", "grow", "sham:grow"], runs=8, **RAMP)
     assert [each.changes for each in result.conditions] == ["none", "weights", "none"]
     assert [each.success_rate.value for each in result.conditions] == [0, 1, 0]
     assert [test.significant for test in result.tests] == [True, False, True]
     assert result.verdict["ramp"][:3] == [
-        "'grow' solves the task sooner or more often than 'none' and 'sham:grow'.",
-        "There is no detectable difference between 'none' and 'sham:grow'.",
+        "'grow' solves the task sooner or more often than 'none' [which takes at least 15 times "
+        "the evaluations] and 'sham:grow' [which takes at least 15 times the evaluations].",
+        "The study cannot tell whether 'none' and 'sham:grow' differ: the runs do not bound the "
+        "ratio of evaluations.",
         "Champions that used their plasticity: 'grow' 100%.",
     ]
     assert sum("below the task's naive score" in line for line in result.verdict["ramp"]) == 2

@@ -72,10 +72,6 @@ def test_conditions_share_search_recurrence_and_weights_unless_the_study_varies_
     assert [each.candidates[0].facts["recurrent"] for each in planned.conditions] == ["yes"] * 3
     assert any("search=ga for cgpann, dense" in note for note in planned.notes)
 
-    assert (
-        settings(plan(plasticity=["none", "floreano"]), "engine", "birth_weights")
-        == ["plastic"] * 2
-    )
     assert settings(plan(search=["ga", "random"]), "search", "name") == ["ga", "random"]
     assert settings(plan(sweep={"encoding.recurrent": [True, False]}), "encoding", "recurrent") == [
         True,
@@ -135,3 +131,24 @@ def test_a_fault_anywhere_is_refused_before_the_first_run(study, message):
     with pytest.raises(InputError, match=message):
         neurodev.compare(BASE | study, out="study")
     assert not Path("study").exists()
+
+
+@pytest.mark.parametrize(
+    ("rules", "weights"),
+    [
+        (["none", "floreano"], "inherited"),
+        (["prune-grow", "modulated"], "inherited"),
+        (["hebbian", "abcd"], "random within 0.1"),
+    ],
+)
+def test_birth_weights_are_equal_in_fact(rules, weights):
+    planned = plan(plasticity=rules, task="skinner-box")
+    assert [each.candidates[0].facts["birth weights"] for each in planned.conditions] == [
+        weights
+    ] * 2
+
+
+def test_birth_weights_that_the_user_makes_differ_are_shown_to_differ():
+    planned = plan(plasticity=["prune-grow", "hebbian"], engine={"birth_weights": "plastic"})
+    facts = [each.candidates[0].facts["birth weights"] for each in planned.conditions]
+    assert facts == ["inherited", "random within 0.1"]

@@ -46,11 +46,12 @@ def read_config(path: Path) -> dict[str, Any]:
 
 def assignments_text(values: Mapping[str, Any]) -> str:
     """Settings as `--set` takes them."""
-    texts = (
-        json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str).replace('"', "")
-        for value in values.values()
-    )
-    return ", ".join(f"{key}={text}" for key, text in zip(values, texts, strict=True))
+    return ", ".join(f"{key}={_value_text(value)}" for key, value in values.items())
+
+
+def _value_text(value: Any) -> str:
+    text = json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str)
+    return text.replace('"', "") or '""'
 
 
 def merge(*layers: Mapping[str, Any]) -> Config:

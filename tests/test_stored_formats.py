@@ -66,6 +66,17 @@ def test_a_stored_study_can_be_extended_by_the_command_that_began_it(stored):
         ]
 
 
+def test_a_stored_study_takes_a_new_condition_only_if_it_is_judged_like_the_others(stored):
+    options = {"encoding": "dense", "task": "single-pole", "plasticity": "abcd", "budget": 60}
+    options |= {"workers": 1, "report": False, "out": stored / "study"}
+    settings = {"encoding.hidden": [2], "task.steps": 100}
+    with pytest.raises(neurodev.InputError, match="would be judged more strictly"):
+        neurodev.compare(settings=settings, **options)
+    result = neurodev.compare(settings=settings | {"engine.confirmation": "fixed"}, **options)
+    assert [len(each.finished) for each in result.conditions] == [2, 2, 2]
+    assert any("one fixed exam" in note for note in result.notes)
+
+
 def test_a_stored_result_of_another_run_is_refused(stored):
     runs = stored / "study" / "runs"
     shutil.copy(runs / "single-pole-hebbian/seed-0/result.json", runs / "single-pole-none/seed-0")

@@ -78,10 +78,10 @@ def _median_evaluations(condition: ConditionResult) -> str:
 def _lifetimes(condition: ConditionResult) -> str:
     if condition.lifetimes is None:
         return "-"
-    confirming = (
-        f" ({rounded(condition.confirmations)} confirming)" if condition.confirmations else ""
-    )
-    return rounded(condition.lifetimes) + confirming
+    if not condition.confirmations:
+        return rounded(condition.lifetimes)
+    purpose = "confirming" if condition.has_target else "in the play-off"
+    return f"{rounded(condition.lifetimes)} ({rounded(condition.confirmations)} {purpose})"
 
 
 def _mean_score(condition: ConditionResult) -> str:

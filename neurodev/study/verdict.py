@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from neurodev.experiment import SHAM
 from neurodev.results import NOT_REPEATABLE, platform_note
 from neurodev.study.results import Comparison, ConditionResult, Estimate, StudyResult
+from neurodev.study.statistics import ALPHA
 from neurodev.study.wording import counted, estimate_text, listed, quoted, rounded
 
 MOST_OPEN_PAIRS = 6  # that get a sentence each
@@ -84,6 +85,13 @@ def _effect(test: Comparison, by_score: bool) -> str:
     return f"the first takes {text} times the evaluations"
 
 
+def _cannot_tell(test: Comparison) -> str:
+    """The intervals are not corrected, so one may seem to say more than the test does."""
+    if test.p <= ALPHA:
+        return "Allowing for the number of its tests, the study cannot tell"
+    return "The study cannot tell"
+
+
 def _on_the_other_pairs(pairs: list[Comparison], by_score: bool, margin: float) -> Iterator[str]:
     within = f"{margin:.0%} of their score" if by_score else f"a factor of {1 + margin:g}"
     open_pairs = [test for test in pairs if not (test.significant or test.alike)]
@@ -92,7 +100,7 @@ def _on_the_other_pairs(pairs: list[Comparison], by_score: bool, margin: float) 
         if test.alike:
             yield f"{both} are alike to within {within}: {_effect(test, by_score)}."
         elif not test.significant and len(open_pairs) <= MOST_OPEN_PAIRS:
-            yield f"The study cannot tell whether {both} differ: {_effect(test, by_score)}."
+            yield f"{_cannot_tell(test)} whether {both} differ: {_effect(test, by_score)}."
     if len(open_pairs) > MOST_OPEN_PAIRS:
         yield (
             f"For {len(open_pairs)} pairs the study can tell neither that they differ nor that "
@@ -110,7 +118,7 @@ def _on_interaction(test: Comparison, by_score: bool) -> str:
     else:
         detail = f"{both} takes {size} times the evaluations that their separate effects predict"
     if not test.significant:
-        return f"The study cannot tell whether {first} and {second} interact: {detail}."
+        return f"{_cannot_tell(test)} whether {first} and {second} interact: {detail}."
     return f"{first} and {second} interact, though a ceiling can cause that too: {detail}."
 
 
@@ -128,7 +136,10 @@ def _on_plasticity(group: list[ConditionResult]) -> Iterator[str]:
             harmed.append(f"'{each.name}' {_signed(gain)}")
     for conditions, how in ((helped, "higher"), (harmed, "lower")):
         if conditions:
-            yield f"Held out, champions score {how} than when frozen: {', '.join(conditions)}."
+            yield (
+                f"Held out, champions score {how} than when frozen, by each condition's own "
+                f"interval: {', '.join(conditions)}."
+            )
 
 
 def _signed(estimate: Estimate) -> str:

@@ -74,14 +74,14 @@ def test_the_example_package_installs_and_an_edit_to_it_reaches_the_next_run(she
         shell("neurodev list rules").split()
     )
     run = "neurodev run --encoding dense --task noise --plasticity oja+swap-weakest --budget 1"
-    results = [re.search("plasticity  used.*", shell(run))[0]]
+    results = [re.search("in its evaluation.*\\n.*", shell(run))[0]]
     for file, old, new in (
         ("oja", "genes.rate *", "genes.rate / 9 *"),
         ("swap_weakest", "self.share *", "self.share / 9 *"),
     ):
         source = Path(f"rules/neurodev_example_rules/{file}.py")
         source.write_text(source.read_text().replace(old, new))
-        results.append(re.search("plasticity  used.*", shell(run))[0])
+        results.append(re.search("in its evaluation.*\\n.*", shell(run))[0])
     assert len(set(results)) == 3
 
 

@@ -37,8 +37,8 @@ def cell():
 
 def test_a_notebooks_rule_reaches_the_workers_and_an_edited_cell_is_noticed(cell):
     assert cell(RULE.format(rate=0.001)) == ""
-    assert cell(STUDY).endswith("['none', 'weights']\n")
+    assert "['none', 'weights']\n" in cell(STUDY)
     cell(RULE.format(rate=0.001))
-    assert cell(STUDY).endswith("['none', 'weights']\n")
+    assert "['none', 'weights']\n" in cell(STUDY)
     cell(RULE.format(rate=0.002))
     assert "The code of fade has changed" in cell(STUDY)

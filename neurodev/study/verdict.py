@@ -59,8 +59,10 @@ def _lead(test: Comparison, by_score: bool) -> str:
         lead = Estimate(*(None if each is None else -each for each in (value, high, low)))
     elif not by_score and _first_is_ahead(test):
         lead = Estimate(*(None if each is None else 1 / each for each in (value, high, low)))
-    if not (text := estimate_text(lead, unknown="")):
+    says_nothing = lead.value is None and (lead.low or 0) <= (0 if by_score else 1)
+    if says_nothing:  # too many runs are censored
         return ""
+    text = estimate_text(lead)
     return f" [by {text}]" if by_score else f" [which takes {text} times the evaluations]"
 
 
@@ -78,8 +80,9 @@ def _on_winners(pairs: list[Comparison], by_score: bool) -> Iterator[str]:
 
 
 def _effect(test: Comparison, by_score: bool) -> str:
-    if not (text := estimate_text(test.effect, unknown="")):
+    if test.effect.low is None and test.effect.high is None:
         return f"the runs do not bound the {'difference' if by_score else 'ratio of evaluations'}"
+    text = estimate_text(test.effect)
     if by_score:
         return f"the first's score less the second's is {text}"
     return f"the first takes {text} times the evaluations"

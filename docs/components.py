@@ -4,7 +4,7 @@ from itertools import groupby
 from pathlib import Path
 
 import neurodev
-from neurodev.config import assignments_text
+from neurodev.experiment.config import assignments_text
 
 PAGE = Path(__file__).with_suffix(".md")
 HEADINGS = {"encoding": "Encodings", "plasticity": "Rules", "task": "Tasks", "search": "Searches"}

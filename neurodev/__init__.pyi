@@ -1,17 +1,25 @@
 # The public API. `__init__.py` imports each name when it is first used.
 
-from .assessing import assess
+from .api.assess import assess
+from .api.catalogue import Catalogue, Description, describe, list_components
+from .api.compare import compare
+from .api.export import export
+from .api.replay import replay
+from .api.report import report
+from .api.resume import resume
+from .api.run import run
 from .authoring.conformance import assert_conforms, check_plugin
 from .authoring.findings import Conformance
 from .authoring.scaffold import new_plugin
-from .catalogue import Catalogue, Description, describe, list_components
-from .comparing import compare
-from .compiler.paths import SlowPathWarning
-from .contracts.assessment import Evidence, Life, Measure, Snapshot, Subject
+from .contracts.assessment import Evidence, Life, Measure, Snapshot
 from .contracts.component import setting
+from .contracts.editing import Network
 from .contracts.encoding import Blueprint, Encoding, Genomes, GenomeSpace
+from .contracts.hooks import hookimpl
 from .contracts.nesting import NestedTask, nested
+from .contracts.network import MAX_NEURONS, Activation, Array, Layer, Layout, Networks, RuleGenes
 from .contracts.python_task import PythonTask, World
+from .contracts.random import Random
 from .contracts.rule import (
     Change,
     Gene,
@@ -25,32 +33,25 @@ from .contracts.rule import (
     SynapticRule,
     Trace,
 )
-from .contracts.search import MAX_POPULATION, Outcomes, Search, SearchState
-from .contracts.task import Exam, Geometry, Goal, Interface, Score, Step, Task
-from .editing import Network
-from .errors import InputError, NeurodevError, PluginError
-from .exporting import export
-from .hookspecs import hookimpl
-from .network import MAX_NEURONS, Activation, Array, Layer, Layout, Networks, RuleGenes
-from .registry import register_plugin
-from .replaying import replay
-from .reporting.pages import report
-from .results import (
-    Assessment,
-    Edits,
-    Export,
-    Generation,
-    Interrupted,
-    LifetimeChanges,
-    ReplayResult,
-    Report,
-    RunResult,
-    RunStart,
+from .contracts.search import (
+    MAX_POPULATION,
+    BoundedSpace,
+    MatingSpace,
+    Outcomes,
+    Search,
+    SearchState,
+    Space,
+    UnitSpace,
 )
-from .resuming import resume
-from .running import run
-from .streams import Random
-from .study.results import (
+from .contracts.task import Exam, Geometry, Goal, Interface, Score, Step, Subject, Task
+from .contracts.task_wrapper import TaskWrapper, Wrapped
+from .errors import InputError, NeurodevError, PluginError
+from .experiment.registry import register_plugin
+from .recording.paths import SlowPathWarning
+from .results.champions import Assessment, Export, ReplayResult, Report
+from .results.interruption import Interrupted
+from .results.runs import Edits, Generation, LifetimeChanges, RunResult, RunStart
+from .results.studies import (
     Comparison,
     ConditionResult,
     CrashedRun,
@@ -67,6 +68,7 @@ __all__ = [
     "Array",
     "Assessment",
     "Blueprint",
+    "BoundedSpace",
     "Catalogue",
     "Change",
     "Comparison",
@@ -94,6 +96,7 @@ __all__ = [
     "Layout",
     "Life",
     "LifetimeChanges",
+    "MatingSpace",
     "Measure",
     "Moment",
     "Needs",
@@ -117,6 +120,7 @@ __all__ = [
     "SearchState",
     "SlowPathWarning",
     "Snapshot",
+    "Space",
     "Step",
     "StructuralRule",
     "StudyProgress",
@@ -126,8 +130,11 @@ __all__ = [
     "Synapse",
     "SynapticRule",
     "Task",
+    "TaskWrapper",
     "Trace",
+    "UnitSpace",
     "World",
+    "Wrapped",
     "assert_conforms",
     "assess",
     "check_plugin",

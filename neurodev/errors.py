@@ -24,6 +24,10 @@ class IllegalNetwork(PluginError):
     """An encoding developed a network that its layout does not allow."""
 
 
+class NotRecordable(TypeError):
+    """A function needed the actual number, where a stand-in was given to record it."""
+
+
 def unknown(what: str, name: str, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`, with the nearest one that is."""
     valid = sorted(choices)

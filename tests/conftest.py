@@ -4,7 +4,7 @@ import signal
 import pytest
 from hypothesis import settings
 
-from neurodev.registry import registry
+from neurodev.experiment.registry import registry
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 
 import neurodev
-from neurodev.streams import key_of
+from neurodev.contracts.random import key_of
 
 FUNCTIONS = {"tanh": math.tanh, "sigmoid": lambda x: 1 / (1 + math.exp(-x))}
 

@@ -22,14 +22,14 @@ from neurodev import (
     Task,
 )
 from neurodev.compiler.jit import compile_tape
-from neurodev.compiler.tape import Tape
-from neurodev.compiler.trees import flatten, unflatten
+from neurodev.contracts.random import Random, key_of
 from neurodev.engine.engine import Engine
 from neurodev.engine.model import Model, draw_blueprint
 from neurodev.engine.settings import EngineSettings
+from neurodev.experiment.registry import registry
 from neurodev.math import sin, where
-from neurodev.registry import registry
-from neurodev.streams import Random, key_of
+from neurodev.recording.tape import Tape
+from neurodev.util.trees import flatten, named_tuple, unflatten
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "neurodev"]
@@ -76,13 +76,14 @@ def in_lanes(function, *columns, precision="float64", width=8):
         zero = tape.cast(0, "int64")
     found = np.zeros((len(results), padded), precision)
     arrays = {"given": given, "found": found, "parameters": np.array(tape.parameters, precision)}
-    compile_tape(tape, zero, arrays).call(tuple(arrays.values()))
+    arguments = named_tuple(arrays)
+    compile_tape(tape, zero, arguments).call(arguments)
     return found[:, :size]
 
 
-def engine_for(task, layout, rules=(), *, workers=1, trace=False, **settings):
+def engine_for(task, layout, rules=(), *, workers=1, log_steps=False, **settings):
     model = Model(task, tuple(rules), layout, EngineSettings(**settings))
-    return Engine(model, task.cases(np.random.default_rng(0)), workers=workers, trace=trace)
+    return Engine(model, task.cases(np.random.default_rng(0)), workers=workers, log_steps=log_steps)
 
 
 def static_networks(**arrays):

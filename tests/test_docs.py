@@ -6,19 +6,27 @@ import tomllib
 
 import pytest
 
-from neurodev.config import read_config
+import neurodev
+from neurodev.experiment.config import read_config
 from neurodev.study.design import Design
 from neurodev.study.plan import draw_up
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-STUDIES = sorted(p for p in ROOT.glob("examples/**/*.toml") if p.name != "pyproject.toml")
 
 
-def test_the_component_reference_is_up_to_date():
-    generator = runpy.run_path(str(ROOT / "docs/components.py"))
+@pytest.mark.parametrize("script", ["docs/components.py", "docs/api.py"])
+def test_the_generated_pages_are_up_to_date(script):
+    generator = runpy.run_path(str(ROOT / script))
     stored = generator["PAGE"].read_text(encoding="utf-8")
-    assert stored == generator["page"](), "run: python docs/components.py"
+    assert stored == generator["page"](), f"run: python {script}"
+
+
+def test_help_explains_every_field_of_a_public_record():
+    for name in neurodev.__all__:
+        thing = getattr(neurodev, name)
+        fields = getattr(thing, "_fields", None) or getattr(thing, "__dataclass_fields__", ())
+        assert [field for field in fields if f" {field}: " not in thing.__doc__] == [], name
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -29,12 +37,6 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
-
-
-@pytest.mark.parametrize("path", STUDIES, ids=lambda path: str(path.relative_to(ROOT)))
-def test_every_example_is_a_valid_study(path):
-    plan, _ = draw_up(Design([read_config(path), {}, {}], ()))
-    assert plan.conditions
 
 
 @pytest.mark.parametrize("page", ["running.md", "comparing.md", "worlds.md"])

@@ -9,27 +9,28 @@ from numpy.random import default_rng
 
 from neurodev.authoring.findings import Conformance, Finding
 from neurodev.authoring.fixtures import SmallNetworks, Stimulation
-from neurodev.blame import explain
-from neurodev.compiler.paths import Path, SlowPathWarning
-from neurodev.compiler.trees import flatten
 from neurodev.contracts.component import Component
 from neurodev.contracts.encoding import Blueprint, Encoding, GenomeSpace
+from neurodev.contracts.network import Array, Networks
 from neurodev.contracts.python_task import PythonTask
 from neurodev.contracts.rule import Rule
 from neurodev.contracts.search import Outcomes, Search, SearchState
 from neurodev.contracts.task import Task
 from neurodev.engine.batch import checked
 from neurodev.engine.engine import Engine
+from neurodev.engine.lifetimes import Lifetimes
 from neurodev.engine.model import Model, draw_blueprint
-from neurodev.engine.results import Lifetimes
 from neurodev.engine.settings import EngineSettings
 from neurodev.errors import NeurodevError, PluginError
-from neurodev.network import Array, Networks
-from neurodev.registry import registry
-from neurodev.rehearsal import rehearse
+from neurodev.experiment.purity_check import rehearse
+from neurodev.experiment.registry import registry
+from neurodev.recording.paths import Path, SlowPathWarning
+from neurodev.util.tracebacks import explain
+from neurodev.util.trees import flatten
 
 TOLERANCE = 1e-6  # between compiled and interpreted runs, relative and absolute
-_GENOMES, _STEPS = 24, 200
+_GENOMES = 24
+_STEPS = 200
 _DEMANDING = Blueprint(3, 2, 2.0, modulation=True, network_genes=2, neuron_genes=1, synapse_genes=2)
 
 
@@ -74,9 +75,11 @@ def _check_lifetimes(component: Component, paths: dict[str, Path]) -> Iterator[F
     task = component if isinstance(component, Task) else Stimulation()
     rules = (component,) if isinstance(component, Rule) else ()
     settings = EngineSettings(**component.engine_defaults())
-    space, cases = SmallNetworks(draw_blueprint(task, rules, settings)), task.cases(default_rng(0))
+    space = SmallNetworks(draw_blueprint(task, rules, settings))
+    cases = task.cases(default_rng(0))
     model = Model(task, rules, space.layout, settings, _STEPS)
-    genomes, keys = space.sample(_GENOMES, default_rng(0)), np.arange(_GENOMES)
+    genomes = space.sample(_GENOMES, default_rng(0))
+    keys = np.arange(_GENOMES)
 
     def live(model: Model, order: slice = slice(None)) -> tuple[Lifetimes, Array, Engine]:
         engine = Engine(model, cases)
@@ -136,10 +139,12 @@ def _check_encoding(encoding: Encoding) -> Iterator[Finding]:
     touched = []
 
     def breed() -> tuple[GenomeSpace, Array, Networks]:
-        space, rng = encoding.space(_DEMANDING), default_rng(0)
+        space = encoding.space(_DEMANDING)
+        rng = default_rng(0)
         genomes = space.sample(_GENOMES, rng)
         for _ in range(100):
-            parents, before = genomes, genomes.copy()
+            parents = genomes
+            before = genomes.copy()
             genomes = space.mutate(parents, rng)
             if hasattr(space, "cross"):
                 genomes = space.cross(parents[::-1], genomes, rng)
@@ -147,7 +152,8 @@ def _check_encoding(encoding: Encoding) -> Iterator[Finding]:
             touched.append(not np.array_equal(parents, before, equal_nan=True))
         return space, genomes, checked(networks, _GENOMES, space.layout, _DEMANDING)
 
-    (space, genomes, networks), again = breed(), breed()[1]
+    (space, genomes, networks) = breed()
+    again = breed()[1]
     yield _finding("genome untouched", not any(touched), "it changed the genomes it was given")
     same = np.array_equal(genomes, again, equal_nan=True)
     yield _finding("deterministic", same, "a second run differed: draw only from `rng`")
@@ -156,7 +162,8 @@ def _check_encoding(encoding: Encoding) -> Iterator[Finding]:
 
 
 def _out_of_bounds(networks: Networks, space: GenomeSpace) -> str:
-    layout, source = space.layout, networks.source
+    layout = space.layout
+    source = networks.source
     depth = layout.per_neuron(list(range(len(layout.layers))))[layout.targets - layout.inputs]
     start, stop = np.array([(each.reach.start, each.reach.stop) for each in layout.layers])[depth].T
     fixed = layout.fixed_sources
@@ -182,7 +189,8 @@ def _check_search(search: Search) -> Iterator[Finding]:
     able = [space for space in spaces if all(hasattr(space, need) for need in search.requires)]
     if not able:
         raise PluginError(f"No installed encoding offers all of {search.requires}.")
-    space, touched = able[0], []
+    space = able[0]
+    touched = []
     kinds: set[str] = set()
 
     def evolve() -> Array:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from neurodev.compiler.paths import Path
+from neurodev.recording.paths import Path
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,16 @@ class Finding:
 
 @dataclass(frozen=True)
 class Conformance:
+    """What `check_plugin` found.
+
+    Attributes:
+        name: The component's.
+        passed: Whether every check did.
+        findings: Each `check`, with its `problem` if it failed.
+        paths: Of a rule's or task's methods.
+    """
+
     name: str
     passed: bool
     findings: list[Finding]
-    paths: dict[str, Path]  # of a rule's or task's methods
+    paths: dict[str, Path]

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from neurodev.contracts.encoding import Blueprint, Genomes, GenomeSpace
+from neurodev.contracts.network import Activation, Layer, Layout, Networks
+from neurodev.contracts.random import Random
 from neurodev.contracts.task import Interface, Step, Task
 from neurodev.math import Real, tanh
-from neurodev.network import Activation, Layer, Layout, Networks
-from neurodev.streams import Random
 
 
 class Stimulation(Task):
@@ -38,7 +38,8 @@ class SmallNetworks(GenomeSpace):
     """Recurrent networks of six neurons, some of them dormant. Genes lie in [0, 1]."""
 
     def __init__(self, blueprint: Blueprint) -> None:
-        self.blueprint, layer = blueprint, Layer(2, 4, range(blueprint.inputs + 6))
+        self.blueprint = blueprint
+        layer = Layer(2, 4, range(blueprint.inputs + 6))
         functions = Activation("tanh", tanh), Activation("steep", lambda x: tanh(2 * x))
         self.layout = layout = Layout(blueprint.inputs, blueprint.outputs, (layer,) * 3, functions)
         self.cuts = np.cumsum([*[layout.synapses] * 3, 6, 6, 6, layout.outputs])

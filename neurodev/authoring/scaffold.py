@@ -9,8 +9,8 @@ from string import Template
 
 import neurodev
 from neurodev.errors import InputError, unknown
-from neurodev.experiment import NO_PLASTICITY
-from neurodev.registry import KINDS, normal_name, registry
+from neurodev.experiment.plasticity import NO_PLASTICITY
+from neurodev.experiment.registry import KINDS, normal_name, registry
 
 PLUGIN_KINDS = ("synaptic", "structural", "task", "encoding", "search")
 _RESERVED = (*KINDS, NO_PLASTICITY, "engine", "preset", "seed", "budget", "keep-going")
@@ -31,11 +31,13 @@ def new_plugin(name: str, kind: str) -> Scaffold:
         raise InputError(f"'{name}' cannot be a name: use letters, digits and -, as in my-rule.")
     if normal_name(name) in (*_RESERVED, *map(normal_name, registry().names())):
         raise InputError(f"The name '{name}' is taken. Choose another.")
-    folder, words = Path(name), normal_name(name).split("-")
+    folder = Path(name)
+    words = normal_name(name).split("-")
     if folder.exists():
         raise InputError(f"{folder} already exists. Choose another name, or another place.")
 
-    class_name, module = "".join(map(str.capitalize, words)), "_".join(["neurodev", *words])
+    class_name = "".join(map(str.capitalize, words))
+    module = "_".join(["neurodev", *words])
     if keyword.iskeyword(class_name) or class_name in neurodev.__all__:
         class_name = f"My{class_name}"
     targets = {

@@ -10,7 +10,9 @@ from typing import cast
 
 from neurodev.errors import InputError, NeurodevError
 
-BAD_INPUT, FAILURE, INTERRUPTED = 2, 1, 130
+BAD_INPUT = 2
+FAILURE = 1
+INTERRUPTED = 130
 _MAKE_ROOM = ". What was saved is whole: make room, and then resume or repeat the command."
 
 

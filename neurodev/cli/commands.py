@@ -26,7 +26,7 @@ from neurodev.cli.options import (
     name_option,
 )
 from neurodev.cli.progress import ProgressDisplay
-from neurodev.config import parse_assignments
+from neurodev.experiment.config import parse_assignments
 
 app = typer.Typer(
     help="Evolve neural networks that change during their lives.",
@@ -169,7 +169,8 @@ def _watch(evolve: Callable[..., Any], as_json: bool) -> None:
         with ProgressDisplay(quiet_stdout=as_json) as display:
             result = evolve(listener=display)
     except neurodev.Interrupted as interruption:
-        result, interrupted = interruption.result, True
+        result = interruption.result
+        interrupted = True
     is_study = isinstance(result, neurodev.StudyResult)
     printing.show(result, study_printing.study_text if is_study else printing.run_text, as_json)
     if interrupted:

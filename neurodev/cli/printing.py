@@ -11,14 +11,15 @@ from dataclasses import asdict
 from itertools import groupby
 from typing import Any
 
+from neurodev.analysis.wording import counted
+from neurodev.api.catalogue import Catalogue, Description, describe
 from neurodev.authoring.findings import Conformance
 from neurodev.authoring.scaffold import Scaffold
-from neurodev.catalogue import Catalogue, Description, describe
-from neurodev.config import assignments_text
-from neurodev.errors import InputError
-from neurodev.experiment import NO_PLASTICITY, SHAM
-from neurodev.results import NOT_REPEATABLE, Edits, ReplayResult, RunResult, RunStart
-from neurodev.tables import number_text
+from neurodev.experiment.config import assignments_text
+from neurodev.experiment.plasticity import NO_PLASTICITY, parse_plasticity
+from neurodev.results.champions import ReplayResult
+from neurodev.results.runs import NOT_REPEATABLE, Edits, RunResult, RunStart
+from neurodev.util.tables import number_text
 
 _PATHS = {
     "lanes": "runs in SIMD lanes, the fastest path",
@@ -47,14 +48,15 @@ def quiet_stdout(quiet: bool) -> AbstractContextManager[Any]:
 
 def start_text(start: RunStart) -> Iterator[str]:
     config = start.config
-    written = config["plasticity"].split("+")
-    rules = [name.removeprefix(SHAM) for name in written]
+    rules = parse_plasticity(config["plasticity"])
+    texts = [rule.text + _changed_settings(rule.name, config[rule.name]) for rule in rules]
     for kind in ("encoding", "plasticity", "task", "search"):
-        names = rules if kind == "plasticity" else [config[kind]["name"]]
-        sections = [config.get(name if kind == "plasticity" else kind, {}) for name in names]
-        shown_as = written if kind == "plasticity" else names
-        yield field(kind, " + ".join(map(_with_changes, shown_as, sections)))
-    shown = {"encoding", "task", "search", "engine", *rules}
+        if kind == "plasticity":
+            yield field(kind, " + ".join(texts) or NO_PLASTICITY)
+        else:
+            name = config[kind]["name"]
+            yield field(kind, name + _changed_settings(name, config[kind]))
+    shown = {"encoding", "task", "search", "engine", *(rule.name for rule in rules)}
     for name, values in config.items():
         if isinstance(values, dict) and name not in shown:
             yield field("wrapping", f"{name} ({assignments_text(values)})" if values else name)
@@ -64,20 +66,16 @@ def start_text(start: RunStart) -> Iterator[str]:
     yield field("run", f"seed {config['seed']}, at most {config['budget']:,} evaluations{spent}")
 
 
-def _with_changes(name: str, values: Mapping[str, Any]) -> str:
-    """A component's name, and the settings that differ from its defaults."""
-    try:
-        defaults = {
-            s.key.partition(".")[2]: s.default for s in describe(name.removeprefix(SHAM)).settings
-        }
-    except InputError:  # "none"
-        return name
+def _changed_settings(name: str, values: Mapping[str, Any]) -> str:
+    """Those that differ from the component's defaults, in brackets."""
+    defaults = {each.key.partition(".")[2]: each.default for each in describe(name).settings}
     changed = {key: values[key] for key, default in defaults.items() if values[key] != default}
-    return f"{name} ({assignments_text(changed)})" if changed else name
+    return f" ({assignments_text(changed)})" if changed else ""
 
 
 def run_text(result: RunResult) -> Iterator[str]:
-    spent, folder = f"{result.evaluations:,} evaluations", shlex.quote(str(result.out))
+    spent = f"{result.evaluations:,} evaluations"
+    folder = shlex.quote(str(result.out))
     if result.stop_reason == "interrupted":
         yield f"Interrupted after {spent}; nothing is lost."
     elif result.solved:
@@ -197,7 +195,7 @@ def _changes(edits: Edits, weight_change: float, wiring_change: float | None) ->
     for label, counts in (("live", edits.live), ("silent", edits.silent)):
         if total := sum(counts.values()):
             kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-            parts.append(f"{total:,} {label} edit{'s' * (total > 1)} ({kinds})")
+            parts.append(f"{counted(total, f'{label} edit')} ({kinds})")
     if edits.refused:
         parts.append(f"{edits.refused:,} refused")
     if wiring_change:

@@ -7,10 +7,11 @@ from contextlib import ExitStack
 from typing import Self
 
 from neurodev.cli import printing, study_printing
-from neurodev.results import Generation, RunStart
-from neurodev.study.results import StudyProgress, StudyStart
+from neurodev.results.runs import Generation, RunStart
+from neurodev.results.studies import StudyProgress, StudyStart
 
-_TERMINAL_SECONDS, _LOG_SECONDS = 0.1, 5.0
+_TERMINAL_SECONDS = 0.1
+_LOG_SECONDS = 5.0
 
 
 class ProgressDisplay(ExitStack):
@@ -18,7 +19,9 @@ class ProgressDisplay(ExitStack):
 
     def __init__(self, quiet_stdout: bool) -> None:
         super().__init__()
-        self._quiet_stdout, self._due, self._budget = quiet_stdout, 0.0, 0
+        self._quiet_stdout = quiet_stdout
+        self._due = 0.0
+        self._budget = 0
         self._show: Callable[[str], None] = self._log
         self._interval = _LOG_SECONDS
 
@@ -50,7 +53,8 @@ class ProgressDisplay(ExitStack):
             from rich.console import Console  # slow to import, and of no use in a log
 
             status = Console(stderr=True).status("Compiling; later runs start at once")
-            self._show, self._interval = self.enter_context(status).update, _TERMINAL_SECONDS
+            self._show = self.enter_context(status).update
+            self._interval = _TERMINAL_SECONDS
 
     def _log(self, line: str) -> None:
         print(line, file=sys.stderr, flush=True)

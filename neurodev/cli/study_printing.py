@@ -3,12 +3,12 @@
 import shlex
 from collections.abc import Iterator
 
-from neurodev.assessment.tabulating import assessment_tables
+from neurodev.analysis.verdict import MOST_OPEN_PAIRS
 from neurodev.cli.printing import field, wrapped
-from neurodev.results import Assessment, Report
-from neurodev.study.results import StudyProgress, StudyResult, StudyStart
-from neurodev.study.summaries import condition_tables, tests_table
-from neurodev.study.verdict import MOST_OPEN_PAIRS
+from neurodev.output.measure_tables import assessment_tables
+from neurodev.output.study_tables import condition_tables, tests_table
+from neurodev.results.champions import Assessment, Report
+from neurodev.results.studies import StudyProgress, StudyResult, StudyStart
 
 _MOST_TESTS = 100  # to print
 

@@ -1,1 +1,1 @@
-"""Turns plain Python functions into cached machine code. Knows nothing about evolution."""
+"""From tapes and plain Python to cached machine code. The only user of numba and LLVM."""

@@ -25,8 +25,8 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
-from neurodev.compiler.fingerprint import kernel_digest
-from neurodev.files import write_atomically
+from neurodev.util.code_digest import kernel_digest
+from neurodev.util.files import write_atomically
 
 _in_memory: dict[str, Any] = {}
 
@@ -61,7 +61,8 @@ def _load(path: Path) -> Any:
         stored = path.read_bytes()
     except OSError:
         return None
-    checksum, payload = stored[:32], stored[32:]
+    checksum = stored[:32]
+    payload = stored[32:]
     if hashlib.sha256(payload).digest() != checksum:
         return None
     rtsys.initialize(cpu_target.target_context)

@@ -86,7 +86,8 @@ class _CountPasses(FunctionPass):  # type: ignore[misc]
         blocks = state.func_ir.blocks
         for number, loop in compute_cfg_from_blocks(blocks).loops().items():
             header = blocks[loop.header]
-            scope, place = header.scope, header.terminator.loc
+            scope = header.scope
+            place = header.terminator.loc
             passes = scope.define(f"passes.{number}", place)
             counter = scope.define(f"$count_pass.{number}", place)
             is_while = not any(header.find_exprs("iternext"))

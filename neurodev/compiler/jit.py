@@ -12,14 +12,14 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, overload_method
 
-from neurodev.compiler.bytecode import closure_of, names_used
 from neurodev.compiler.cache import cached
-from neurodev.compiler.fingerprint import is_library, loaded_fingerprint
 from neurodev.compiler.guards import GuardedCompiler
-from neurodev.compiler.lowering import lower
-from neurodev.compiler.primitives import Primitive
-from neurodev.compiler.tape import INT64, MASK, Tape, Value
-from neurodev.compiler.trees import flatten
+from neurodev.compiler.llvm import lower
+from neurodev.recording.primitives import Primitive
+from neurodev.recording.tape import INT64, MASK, Tape, Value
+from neurodev.util.bytecode import closure_of, names_used
+from neurodev.util.code_digest import is_library, loaded_fingerprint
+from neurodev.util.trees import flatten
 
 _SCALAR_TYPES = {MASK: types.boolean, INT64: types.int64, "float64": types.float64}
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
@@ -69,9 +69,9 @@ def compile_function(
     return _kernel(cached(repr((parts, also)) if code.complete else None, compile_as))
 
 
-def compile_tape(tape: Tape, result: Value, examples: Mapping[str, Any]) -> Kernel:
-    """Compile a tape into a kernel of one argument: a tuple of values like `examples`."""
-    signature = (numba.typeof(tuple(examples.values())),)
+def compile_tape(tape: Tape, result: Value, example: NamedTuple) -> Kernel:
+    """Compile a tape into a kernel of one argument, like `example`. The tape names its fields."""
+    signature = (numba.typeof(example),)
     options = {**_OPTIONS, "_nrt": False}
 
     def compile_as(key: str) -> Any:
@@ -82,7 +82,7 @@ def compile_tape(tape: Tape, result: Value, examples: Mapping[str, Any]) -> Kern
                 builder.function.attributes.alignstack = 64
                 builder.function.attributes.add("noinline")  # llvmlite prints no empty set
                 arguments = {}
-                for place, (name, kind) in enumerate(zip(examples, packed, strict=True)):
+                for place, (name, kind) in enumerate(zip(packed.fields, packed, strict=True)):
                     value = builder.extract_value(values[0], place)
                     is_array = isinstance(kind, types.Array)
                     arguments[name] = (
@@ -99,7 +99,9 @@ def compile_tape(tape: Tape, result: Value, examples: Mapping[str, Any]) -> Kern
 
         return _compile(_Rebinder(key, options).copy(program), signature, options)
 
-    return _kernel(cached(repr((tape.digest(), result.place, signature)), compile_as))
+    return _kernel(
+        cached(repr((tape.digest(), result.place, example._fields, signature)), compile_as)
+    )
 
 
 def _compile(function: FunctionType, signature: Any, options: Mapping[str, Any]) -> Any:
@@ -121,11 +123,13 @@ class _Rebinder:
     """
 
     def __init__(self, key: str, options: Mapping[str, Any]) -> None:
-        self.key, self.options = key, dict(options)
+        self.key = key
+        self.options = dict(options)
         self.helpers: dict[Any, Any] = {}
 
     def copy(self, function: Any) -> FunctionType:
-        code, scope = function.__code__, function.__globals__
+        code = function.__code__
+        scope = function.__globals__
         names = names_used(code)
         used = {name: self.rebind(scope[name], names) for name in names if name in scope}
         closure = tuple(CellType(self.rebind(value, names)) for value in closure_of(function))
@@ -169,8 +173,8 @@ def _scalar_form(function: Any) -> Any:
         given = list(operands)
         kinds = [MASK if isinstance(kind, types.Boolean) else number for kind in given]
         with Tape("float64") as tape, tape.literals():
-            result = primitive.traced(
-                *[tape.emit("argument", kind, 1, detail=str(i)) for i, kind in enumerate(kinds)]
+            result = primitive.recorded(
+                *[tape.argument(str(i), kind) for i, kind in enumerate(kinds)]
             )
         leaves = flatten(result)
         leaf = _SCALAR_TYPES[leaves[0].kind]

@@ -1,31 +1,45 @@
 """What a task is given to assess a champion with, and what it gives back."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from neurodev.network import Array
-
-if TYPE_CHECKING:
-    from neurodev.contracts.task import Exam, Task
+from neurodev.contracts.network import Array
 
 
 class Measure(NamedTuple):
+    """One number about a champion, for `assess`.
+
+    Attributes:
+        name: Its key in the results.
+        value: The number.
+        description: What it means.
+    """
+
     name: str
     value: float
     description: str
 
 
 class Snapshot(NamedTuple):
-    """A network after some steps of its life. The records are those of `Network`."""
+    """A network after some steps of its life. The records are those of `Network`.
+
+    Attributes:
+        step: How many steps it has lived.
+        neurons: A numpy array of records, so that `neurons["activity"]` is a column.
+        synapses: Likewise.
+        outputs: The neuron that each output reads.
+        edits: The live ones so far, by kind.
+        genes: The rules', in their own ranges, as "RULE.GENE".
+    """
 
     step: int
     neurons: Any
     synapses: Any
     outputs: Array
-    edits: Array  # the live ones so far, by kind
-    genes: dict[str, Array]  # the rules', in their own ranges, as "RULE.GENE"
+    edits: Array
+    genes: dict[str, Array]
 
     @property
     def live(self) -> Array:
@@ -41,28 +55,32 @@ class Snapshot(NamedTuple):
 
 
 class Life(NamedTuple):
-    """One lifetime, with an entry for each step."""
+    """One lifetime, with an entry for each step.
 
-    trace: dict[str, Array]  # the columns of the task's `trace`, then the rules' extra outputs
+    Attributes:
+        trace: The columns of the task's `trace`, then the rules' extra outputs.
+        rewards: Of each step.
+        trial_over: Whether each step ended a trial.
+        reward_inputs: (steps, reward inputs).
+        snapshots: After these numbers of steps, ascending.
+    """
+
+    trace: dict[str, Array]
     rewards: Array
     trial_over: Array
-    reward_inputs: Array  # (steps, reward inputs)
-    snapshots: Callable[[Iterable[int]], list[Snapshot]]  # after these numbers of steps, ascending
-
-
-class Subject(Protocol):
-    """A champion. Every exam gives its n-th lifetime the same random draws."""
-
-    def examine(self, exam: "Exam", frozen: bool = False) -> Array:
-        """The exam's measure in each of its lifetimes; if `frozen`, without plasticity."""
-
-    def watch(self, task: "Task", case: Array, number: int = 0) -> Life:
-        """One fresh lifetime in detail. Each `number` has draws of its own."""
+    reward_inputs: Array
+    snapshots: Callable[[Iterable[int]], list[Snapshot]]
 
 
 class Evidence(NamedTuple):
-    """One finished run of a study."""
+    """One finished run of a study.
+
+    Attributes:
+        task: With the settings that the run had.
+        solved: Whether the run was.
+        measures: Empty unless the study is being assessed.
+    """
 
     task: Any
     solved: bool
-    measures: Mapping[str, float]  # empty unless the study is being assessed
+    measures: Mapping[str, float]

@@ -8,24 +8,35 @@ import numpy as np
 from numpy.random import Generator
 
 from neurodev.contracts.component import Component
+from neurodev.contracts.network import Array, Layout, Networks, RuleGenes
 from neurodev.contracts.task import Geometry
-from neurodev.network import Array, Layout, Networks, RuleGenes
 
 Genomes: TypeAlias = Array
 """A batch of genomes, one a row: float64 of shape (genomes, genes)."""
 
 
 class Blueprint(NamedTuple):
-    """What the task and the rules need from every network of a run."""
+    """What the task and the rules need from every network of a run.
+
+    Attributes:
+        inputs: How many the task gives.
+        outputs: The task's, then the rules'.
+        weight_limit: Weights lie within plus and minus this.
+        modulation: Whether neurons may be modulatory.
+        network_genes: How many genes the rules keep for the whole network.
+        neuron_genes: For each neuron after the inputs.
+        synapse_genes: For each slot.
+        geometry: The task's, if it has one.
+    """
 
     inputs: int
-    outputs: int  # the task's, then the rules'
+    outputs: int
     weight_limit: float
-    modulation: bool = False  # whether neurons may be modulatory
+    modulation: bool = False
     network_genes: int = 0
-    neuron_genes: int = 0  # for each neuron after the inputs
-    synapse_genes: int = 0  # for each slot
-    geometry: Geometry | None = None  # the task's, if it has one
+    neuron_genes: int = 0
+    synapse_genes: int = 0
+    geometry: Geometry | None = None
 
     def places(self) -> tuple[Array, Array]:
         """(x, y) of each input and output. By default each lot is a row, as are rules' outputs."""
@@ -43,7 +54,8 @@ class Blueprint(NamedTuple):
     def rule_genes(self, layout: Layout, flat: Array) -> RuleGenes:
         """(networks, rule_gene_count) numbers in [0, 1], dealt out to their scopes."""
         neurons = layout.neurons - layout.inputs
-        first, second = self.network_genes, self.network_genes + neurons * self.neuron_genes
+        first = self.network_genes
+        second = self.network_genes + neurons * self.neuron_genes
         return RuleGenes(
             flat[:, :first],
             flat[:, first:second].reshape(len(flat), neurons, self.neuron_genes),
@@ -73,6 +85,8 @@ class GenomeSpace(ABC):
 
 
 class Encoding(Component, ABC):
+    """A way to write networks as genomes."""
+
     kind = "encoding"
     default_search: ClassVar[str]
     default_plasticity: ClassVar[str] = "none"

@@ -7,12 +7,12 @@ from typing import Any
 
 from numpy.random import default_rng
 
-from neurodev.compiler.tape import StreamState, Value, Variable, current_tape, kind_of
-from neurodev.compiler.trees import flatten, unflatten
-from neurodev.contracts.probing import TaskShape, probe
+from neurodev.contracts.random import Random
 from neurodev.contracts.task import Score, Step, Task
+from neurodev.contracts.task_shape import TaskShape, probe
 from neurodev.math import Mask, Real
-from neurodev.streams import Random
+from neurodev.recording.tape import StreamState, Value, Variable, current_tape, kind_of
+from neurodev.util.trees import flatten, unflatten
 
 
 class NestedTask:
@@ -22,7 +22,9 @@ class NestedTask:
     """
 
     def __init__(self, task: Task, shape: TaskShape) -> None:
-        self.task, self.shape, self.interface = task, shape, task.interface()
+        self.task = task
+        self.shape = shape
+        self.interface = task.interface()
 
     def start(self, case: Sequence[Real], random: Random, when: Mask = True) -> Any:
         return self._call("start", tuple(case), random, like=self.shape.state, when=when)
@@ -47,12 +49,14 @@ class NestedTask:
         return dict(self._call("trace", state, tuple(action), like=self.shape.trace, when=when))
 
     def _call(self, name: str, *arguments: Any, like: Any, when: Mask) -> Any:
-        method, tape = getattr(self.task, name), current_tape.get()
+        method = getattr(self.task, name)
+        tape = current_tape.get()
         if method.__func__ is getattr(Task, name):  # a default, which can always be recorded
             return method(*arguments)
         if tape is None or tape.dispatcher is None:
             return method(*arguments) if tape or when else like
-        first, rare = None if name == "start" else self.shape.state, name in _RARE
+        first = None if name == "start" else self.shape.state
+        rare = name in _RARE
         call = functools.partial(tape.dispatcher.call, like=like, first=first, rare=rare)
         with tape.dispatcher.serving(when):
             if not isinstance(when, Value):

@@ -2,21 +2,22 @@
 
 import itertools
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
-from contextvars import ContextVar
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any, NamedTuple, Protocol, final
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from neurodev.compiler.paths import call_on_table
+from neurodev.contracts.network import Array
+from neurodev.contracts.random import Random, generator
 from neurodev.contracts.task import Score, Step, Task
-from neurodev.foreign_generators import BorrowedGenerators, find_foreign_draw, global_state
 from neurodev.math import Real
-from neurodev.network import Array
-from neurodev.streams import Random, generator
+from neurodev.recording.paths import call_on_table
+from neurodev.recording.tape import KEY
+from neurodev.util.cleanup import cancel_cleanup, on_cleanup
+from neurodev.util.foreign_generators import BorrowedGenerators, find_foreign_draw, global_state
 
 
 class World(Protocol):
@@ -42,24 +43,22 @@ class _OpenWorld(NamedTuple):
 # The engine holds only a ticket for each world, small enough for a float32.
 _worlds: dict[float, _OpenWorld] = {}
 _tickets = itertools.count()
-_to_close: ContextVar[set[float] | None] = ContextVar("_to_close", default=None)
 _OUTCOME = len(Step._fields) - 1
 _TRIAL_STEPS = 200
 _DRAWS_GLOBALLY = "_draws_globally"
 
 
-@contextmanager
-def closing_worlds() -> Iterator[None]:
-    """Finishes the worlds that were opened inside, and whose lifetimes were cut short."""
-    tickets: set[float] = set()
-    token = _to_close.set(tickets)
-    try:
-        yield
-    finally:
-        _to_close.reset(token)
-        for ticket in tickets & _worlds.keys():
-            with suppress(Exception):  # the error that cut it short is the one to show
-                _worlds.pop(ticket).finish(0.0)
+class Stepping(NamedTuple):
+    """What the engine must allow for in stepping a task's lifetimes."""
+
+    one_call_for_all: bool  # whether a step is one call of Python, however many lanes there are
+    one_at_a_time: bool  # whether a lifetime must end before the next begins
+
+
+def stepping_of(task: Task) -> Stepping:
+    """A task takes on the limits of those that it wraps."""
+    in_python = [each for each in task.family() if isinstance(each, PythonTask)]
+    return Stepping(bool(in_python), any(each.one_world_at_a_time() for each in in_python))
 
 
 class _State(NamedTuple):
@@ -79,8 +78,10 @@ class PythonTask(Task):
 
         A task can save a little time by doing this itself.
         """
-        blank, padding = [0.0] * self.interface().inputs, (False,) * _OUTCOME
-        observations, outcomes = [], []
+        blank = [0.0] * self.interface().inputs
+        padding = (False,) * _OUTCOME
+        observations = []
+        outcomes = []
         for world, action in zip(worlds, actions.tolist(), strict=True):
             outcomes.append((*world.step(action), *padding)[:_OUTCOME])
             observations.append(blank if outcomes[-1][1] else world.observe())
@@ -94,17 +95,20 @@ class PythonTask(Task):
         """Whether a world must be finished before the next is made, as with one simulator."""
         return False
 
-    @final
-    def look_for_global_generators(self, case: Sequence[float]) -> None:
+    def _uses_global_generators(self, case: Sequence[float]) -> bool:
         """Lending each world the global generators is slow, so find out whether it is needed."""
-        with BorrowedGenerators(0).in_place():
-            before, world = global_state(), self._lived_at_random(case)
-            drew = global_state() != before
-        named = find_foreign_draw([type(self), type(world), *self.depends_on()], self)
-        vars(self)[_DRAWS_GLOBALLY] = drew or bool(named)
+        if _DRAWS_GLOBALLY not in vars(self):
+            with BorrowedGenerators(0).in_place():
+                before = global_state()
+                world = self._lived_at_random(case)
+                drew = global_state() != before
+            named = find_foreign_draw([type(self), type(world), *self.depends_on()], self)
+            vars(self)[_DRAWS_GLOBALLY] = drew or bool(named)
+        return bool(vars(self)[_DRAWS_GLOBALLY])
 
     def _lived_at_random(self, case: Sequence[float]) -> World:
-        rng, interface = generator(0), self.interface()
+        rng = generator(0)
+        interface = self.interface()
         world = self.world(case, rng)
         try:
             for _ in range(min(interface.max_steps, _TRIAL_STEPS)):
@@ -118,14 +122,13 @@ class PythonTask(Task):
 
     @final
     def start(self, case: Sequence[Real], random: Random) -> _State:
-        key = int(random.state[0])  # no tape can record this, so the method runs in Python
+        key = int(random.state[KEY])  # no tape can record this, so the method runs in Python
         ticket = float(next(_tickets) % 2**24)
-        generators = BorrowedGenerators(key) if vars(self).get(_DRAWS_GLOBALLY, True) else None
+        generators = BorrowedGenerators(key) if self._uses_global_generators(case) else None
         with generators.in_place() if generators else nullcontext():
             world = self.world(case, generator(key))
             _worlds[ticket] = _OpenWorld(self, world, generators)
-            if (to_close := _to_close.get()) is not None:
-                to_close.add(ticket)
+            on_cleanup(ticket, lambda: _worlds.pop(ticket).finish(0.0))
             return _State(ticket, tuple(map(float, world.observe())))
 
     @final
@@ -143,7 +146,8 @@ class PythonTask(Task):
     @final
     def act(self, table: Array) -> Array:
         """From rows of a ticket and an action, to rows of an observation and an outcome."""
-        opened, actions = [_worlds[ticket] for ticket in table[:, 0].tolist()], table[:, 1:]
+        opened = [_worlds[ticket] for ticket in table[:, 0].tolist()]
+        actions = table[:, 1:]
         if not any(each.generators for each in opened):
             return np.concatenate(self.step_worlds([each.world for each in opened], actions), 1)
         rows = []
@@ -160,6 +164,5 @@ class PythonTask(Task):
     @final
     def score(self, state: _State, total_reward: Real) -> Score:
         ticket = float(state.ticket)
-        if (to_close := _to_close.get()) is not None:
-            to_close.discard(ticket)
+        cancel_cleanup(ticket)
         return Score(_worlds.pop(ticket).finish(total_reward))

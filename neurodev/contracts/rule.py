@@ -4,29 +4,43 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, final
 
-from neurodev.compiler.paths import call_method
-from neurodev.compiler.trees import flatten
 from neurodev.contracts.component import Component
-from neurodev.editing import Network
+from neurodev.contracts.editing import Network
+from neurodev.contracts.random import Random
 from neurodev.errors import PluginError
 from neurodev.math import Mask, Real
-from neurodev.streams import Random
+from neurodev.recording.paths import call_method
+from neurodev.util.trees import flatten
 
 GeneScope: TypeAlias = Literal["network", "neuron", "synapse"]
 
 
 class Gene(NamedTuple):
-    """An evolved number in [low, high], one for the network or one for each neuron or synapse."""
+    """An evolved number in [low, high], one for the network or one for each neuron or synapse.
+
+    Attributes:
+        name: Under which the rule reads it.
+        low: Its least value.
+        high: Its greatest.
+        scope: What has one: "network", "neuron" or "synapse".
+        categorical: If so it is a whole number, each from low to high as likely.
+    """
 
     name: str
     low: float
     high: float
     scope: GeneScope = "network"
-    categorical: bool = False  # if so it is a whole number, each from low to high as likely
+    categorical: bool = False
 
 
 class Trace(NamedTuple):
-    """A number that a rule keeps through a lifetime. A synaptic rule's have synapse scope."""
+    """A number that a rule keeps through a lifetime. A synaptic rule's have synapse scope.
+
+    Attributes:
+        name: Under which the rule reads it.
+        scope: What has one: "network", "neuron", "synapse", or each "pair" of neurons.
+        start: Its value at birth.
+    """
 
     name: str
     scope: Literal["network", "neuron", "synapse", "pair"] = "synapse"
@@ -34,7 +48,14 @@ class Trace(NamedTuple):
 
 
 class Reduction(NamedTuple):
-    """The sum or the largest of `of(weight)` over the plastic synapses of a neuron or network."""
+    """The sum or the largest of `of(weight)` over the plastic synapses of a neuron or network.
+
+    Attributes:
+        name: Under which the rule reads it, in `synapse.reductions`.
+        how: "sum" or "largest".
+        of: A function of one weight.
+        scope: "neuron" or "network".
+    """
 
     name: str
     how: Literal["sum", "largest"]
@@ -43,50 +64,88 @@ class Reduction(NamedTuple):
 
 
 class Needs(NamedTuple):
-    """What a rule asks of a run, beyond its genes and traces."""
+    """What a rule asks of a run, beyond its genes and traces.
 
-    outputs: int = 0  # extra network outputs, which a structural rule's trigger reads
-    modulation: bool = False  # modulatory neurons
-    teaching: bool = False  # a task with a teacher
-    plastic_biases: bool = False  # each bias learns as a synapse from a neuron that outputs 1
+    Attributes:
+        outputs: Extra network outputs, which a structural rule's trigger reads.
+        modulation: Modulatory neurons.
+        teaching: A task with a teacher.
+        plastic_biases: Each bias learns as a synapse from a neuron that outputs 1.
+        reductions: Sums or maxima over weights, for a synaptic rule to read.
+        dormant_activity: Keep every neuron live, so that its activity can be read.
+        spare_slots: Free slots added to each neuron.
+    """
+
+    outputs: int = 0
+    modulation: bool = False
+    teaching: bool = False
+    plastic_biases: bool = False
     reductions: Sequence[Reduction] = ()
-    dormant_activity: bool = False  # keep every neuron live, so that its activity can be read
-    spare_slots: int = 0  # free slots added to each neuron
+    dormant_activity: bool = False
+    spare_slots: int = 0
 
 
 class Synapse(NamedTuple):
-    """What a synaptic rule sees of one synapse."""
+    """What a synaptic rule sees of one synapse.
+
+    Attributes:
+        pre: The activity that it carries.
+        post: The new activity of the neuron that it feeds.
+        weight: Before this step's changes.
+        modulation: The summed input from modulatory neurons to the postsynaptic one.
+        reward: Of the last action.
+        teaching: What `post` should be; `post` itself unless the neuron is an output.
+        traces: The rule's, by name.
+        reductions: The rule's, by name.
+    """
 
     pre: Real
     post: Real
     weight: Real
-    modulation: Real = 0.0  # the summed input from modulatory neurons to the postsynaptic one
-    reward: Real = 0.0  # of the last action
-    teaching: Real = 0.0  # what `post` should be; `post` itself unless the neuron is an output
-    traces: Any = ()  # by name
-    reductions: Any = ()  # by name
+    modulation: Real = 0.0
+    reward: Real = 0.0
+    teaching: Real = 0.0
+    traces: Any = ()
+    reductions: Any = ()
 
 
 class Change(NamedTuple):
-    """A change of weight, with the new value of each trace, in the order that they are declared."""
+    """A change of weight, with the new value of each trace, in the order that they are declared.
+
+    Attributes:
+        weight: What is added to it.
+        traces: Their new values.
+    """
 
     weight: Real
     traces: tuple[Real, ...]
 
 
 class Moment(NamedTuple):
-    """What a structural rule knows of the step that has just ended."""
+    """What a structural rule knows of the step that has just ended.
 
-    step: Real  # counted from 0
-    reward: Real  # with that of the step before, if the task had paused the rules then
+    Attributes:
+        step: Counted from 0.
+        reward: With that of the step before, if the task had paused the rules then.
+        trial_over: Whether the step ended a trial.
+        outputs: This rule's extra outputs.
+        genes: By name; in `trigger` only those of network scope, in `edit` arrays too.
+        traces: Likewise, and `edit` may assign to them.
+        random: This rule's own draws.
+    """
+
+    step: Real
+    reward: Real
     trial_over: Mask
-    outputs: Sequence[Real]  # this rule's extra outputs
-    genes: Any  # by name; in `trigger` only those of network scope, in `edit` arrays too
-    traces: Any  # likewise, and `edit` may assign to them
+    outputs: Sequence[Real]
+    genes: Any
+    traces: Any
     random: Random
 
 
 class Rule(Component, ABC):
+    """What synaptic and structural rules share."""
+
     kind = "plasticity"
     control: ClassVar[bool] = False
     """Whether it is blind by design, so that a study treats it as a control."""
@@ -100,12 +159,15 @@ class Rule(Component, ABC):
         raise NotImplementedError
 
     def genes(self) -> Sequence[Gene]:
+        """The numbers that evolution chooses for it."""
         return ()
 
     def traces(self) -> Sequence[Trace]:
+        """The numbers that it keeps through a lifetime."""
         return ()
 
     def needs(self) -> Needs:
+        """What else it asks of the network and the task."""
         return Needs()
 
 

@@ -3,21 +3,26 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from numpy.random import Generator
 
-from neurodev.contracts.assessment import Evidence, Measure, Subject
+from neurodev.contracts.assessment import Evidence, Life, Measure
 from neurodev.contracts.component import Component
+from neurodev.contracts.network import Array
+from neurodev.contracts.random import Random
 from neurodev.contracts.rule import StructuralRule
 from neurodev.math import Mask, Real
-from neurodev.network import Array
-from neurodev.streams import Random
 
 
 class Geometry(NamedTuple):
-    """Where inputs and outputs lie, as (x, y) in [-1, 1]. Those of one y are of one kind."""
+    """Where inputs and outputs lie, as (x, y) in [-1, 1]. Those of one y are of one kind.
+
+    Attributes:
+        inputs: A place for each.
+        outputs: Likewise.
+    """
 
     inputs: Sequence[tuple[float, float]]
     outputs: Sequence[tuple[float, float]]
@@ -37,16 +42,31 @@ class Geometry(NamedTuple):
 
 
 class Interface(NamedTuple):
+    """What a task's networks see and do, and for how long.
+
+    Attributes:
+        inputs: How many numbers `observe` gives.
+        outputs: How many numbers an action has.
+        max_steps: The engine ends a lifetime here, if the task has not.
+        updates: Of the network, in each step; synapses learn in the last.
+        target: The mean fitness that solves the task.
+        naive: The held-out score of a sensible agent that learns nothing.
+        reward_inputs: The inputs that tell the network of its last reward.
+        input_names: For figures and exports.
+        output_names: Likewise.
+        geometry: For encodings that exploit regularity.
+    """
+
     inputs: int
     outputs: int
-    max_steps: int  # the engine ends a lifetime here, if the task has not
-    updates: int = 1  # of the network, in each step; synapses learn in the last
-    target: float | None = None  # the mean fitness of 100 fresh lifetimes that solves the task
-    naive: float | None = None  # the held-out score of a sensible agent that learns nothing
-    reward_inputs: Sequence[int] = ()  # the inputs that tell the network of its last reward
+    max_steps: int
+    updates: int = 1
+    target: float | None = None
+    naive: float | None = None
+    reward_inputs: Sequence[int] = ()
     input_names: Sequence[str] = ()
     output_names: Sequence[str] = ()
-    geometry: Geometry | None = None  # for encodings that exploit regularity
+    geometry: Geometry | None = None
 
     def labels(self) -> tuple[list[str], list[str]]:
         """A name for each input, and for each output."""
@@ -55,18 +75,33 @@ class Interface(NamedTuple):
 
 
 class Step(NamedTuple):
-    """What came of one action."""
+    """What came of one action.
+
+    Attributes:
+        state: The new one.
+        reward: Rules see it with the next observation.
+        done: Whether the lifetime is over.
+        trial_over: Whether this step ended a trial.
+        reset_activity: Whether to set every neuron's activity to 0.
+        reset_weights: The network is born again, and the task goes on.
+    """
 
     state: Any
-    reward: Real = 0.0  # rules see it with the next observation
+    reward: Real = 0.0
     done: Mask = False
     trial_over: Mask = False
     reset_activity: Mask = False
-    reset_weights: Mask = False  # the network is born again, and the task goes on
+    reset_weights: Mask = False
 
 
 class Score(NamedTuple):
-    """What came of one lifetime."""
+    """What came of one lifetime.
+
+    Attributes:
+        fitness: Higher is better.
+        counters: Further numbers by name, which exams and `replay` can show.
+        behaviour: Numbers that describe what it did, for searches that seek variety.
+    """
 
     fitness: Real
     counters: Mapping[str, Real] = {}
@@ -74,23 +109,49 @@ class Score(NamedTuple):
 
 
 class Exam(NamedTuple):
-    """Fresh lifetimes, one for each case, summed up by the mean of one measure."""
+    """Fresh lifetimes, one for each case, summed up by the mean of one measure.
+
+    Attributes:
+        task: Often the task itself, or a copy with other settings.
+        cases: (lifetimes, numbers).
+        description: What the score means, for tables.
+        measure: Or the name of a counter.
+        rules: Imposed on the network, as a lesion is; without genes.
+    """
 
     task: "Task"
-    cases: Array  # (lifetimes, numbers)
+    cases: Array
     description: str
-    measure: str = "fitness"  # or the name of a counter
-    rules: tuple[StructuralRule, ...] = ()  # imposed on the network, as a lesion is; without genes
+    measure: str = "fitness"
+    rules: tuple[StructuralRule, ...] = ()
 
 
 class Goal(NamedTuple):
-    """A genome whose fitness reaches `candidate` solves the task if its exam reaches `target`."""
+    """A genome whose fitness reaches `candidate` solves the task if its exam reaches `target`.
+
+    Attributes:
+        candidate: The fitness at which a genome is worth examining.
+        exam: What it must then sit.
+        target: The mean that it must truly have there.
+        best_only: Whether only a generation's best genome may be a candidate.
+        screen: The start of the exam's lifetimes, which must reach `target` too.
+    """
 
     candidate: float
     exam: Exam
     target: float
-    best_only: bool = False  # whether only a generation's best genome may be a candidate
-    screen: Exam | None = None  # the start of the exam's lifetimes, which must reach `target` too
+    best_only: bool = False
+    screen: Exam | None = None
+
+
+class Subject(Protocol):
+    """A champion. Every exam gives its n-th lifetime the same random draws."""
+
+    def examine(self, exam: Exam, frozen: bool = False) -> Array:
+        """The exam's measure in each of its lifetimes; if `frozen`, without plasticity."""
+
+    def watch(self, task: "Task", case: Array, number: int = 0) -> Life:
+        """One fresh lifetime in detail. Each `number` has draws of its own."""
 
 
 class Task(Component, ABC):
@@ -104,7 +165,8 @@ class Task(Component, ABC):
     default_budget: ClassVar[int] = 100_000
 
     @abstractmethod
-    def interface(self) -> Interface: ...
+    def interface(self) -> Interface:
+        """The numbers of inputs, outputs and steps."""
 
     @abstractmethod
     def start(self, case: Sequence[Real], random: Random) -> Any:
@@ -119,6 +181,7 @@ class Task(Component, ABC):
         """Act on the network's outputs, which are centred on 0 and may pass -1 and 1."""
 
     def score(self, state: Any, total_reward: Real) -> Score:
+        """Of a lifetime that is over. By default, the fitness is the total reward."""
         return Score(total_reward)
 
     def teaching(self, state: Any) -> Sequence[Real]:

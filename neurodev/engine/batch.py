@@ -1,39 +1,67 @@
 """A batch of lifetimes as the kernels take it. They trust it, so it is checked here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from neurodev.contracts.editing import TALLY_SIZE
 from neurodev.contracts.encoding import Blueprint
+from neurodev.contracts.network import Array, Layout, Networks, RuleGenes
+from neurodev.contracts.task_shape import TaskShape
+from neurodev.engine.model import Model
+from neurodev.engine.step_log import blank_step
 from neurodev.errors import IllegalNetwork
-from neurodev.network import Array, Layout, Networks, RuleGenes
+from neurodev.util.trees import flatten
+
+NEVER = np.iinfo(np.int64).max  # a step that no lifetime reaches
+OUTCOME = np.dtype(
+    [
+        ("steps", "i8"),
+        ("weight_change", "f8"),
+        ("wiring_change", "i8"),
+        ("acted", "i8"),  # bit i is set if rule i changed a live part
+        ("finite", "?"),
+        ("drew", "?"),
+    ]
+)
+
+
+class Group(NamedTuple):
+    """Genomes that each live the same cases."""
+
+    keys: Array  # (genomes,): the root of each genome's random streams
+    cases: Array
+    frozen_from: Mapping[str, int]  # by a rule's name, the step at which it stops acting
+
+    @property
+    def lifetimes(self) -> int:
+        return len(self.keys) * len(self.cases)
 
 
 class Roster(NamedTuple):
     """Who lives which lifetime. A genome's lifetimes are consecutive, one for each of its cases."""
 
-    keys: Array  # (genomes,): the root of each genome's random streams
+    keys: Array  # (genomes,)
     first_lifetime: Array  # (genomes,)
     first_case: Array  # (genomes,)
-    frozen_from: Array  # (genomes, rules): the step at which each rule stops acting
+    frozen_from: Array  # (genomes, rules)
     genome: Array  # (lifetimes,)
     cases: Array  # (cases, numbers)
 
     @classmethod
-    def of(
-        cls, keys: Sequence[Array], cases: Sequence[Array], frozen_from: Sequence[Sequence[int]]
-    ) -> "Roster":
-        """For groups of genomes, each with its keys, and with cases and freezes of its own."""
-        sizes, counts = list(map(len, keys)), np.array(list(map(len, cases)))
-        lifetimes = counts.repeat(sizes)
+    def of(cls, groups: Sequence[Group], model: Model) -> "Roster":
+        genomes = [len(group.keys) for group in groups]
+        cases = np.array([len(group.cases) for group in groups])
+        lifetimes = cases.repeat(genomes)
+        freezes = [[g.frozen_from.get(rule.name, NEVER) for rule in model.rules] for g in groups]
         return cls(
-            keys=np.concatenate(keys, dtype=np.int64),
+            keys=np.concatenate([group.keys for group in groups], dtype=np.int64),
             first_lifetime=lifetimes.cumsum() - lifetimes,
-            first_case=(counts.cumsum() - counts).repeat(sizes),
-            frozen_from=np.array(frozen_from, np.int64).repeat(sizes, axis=0),
+            first_case=(cases.cumsum() - cases).repeat(genomes),
+            frozen_from=np.array(freezes, np.int64).repeat(genomes, axis=0),
             genome=np.arange(len(lifetimes)).repeat(lifetimes),
-            cases=np.ascontiguousarray(np.concatenate(cases), np.float64),
+            cases=np.ascontiguousarray(np.concatenate([g.cases for g in groups]), np.float64),
         )
 
 
@@ -44,14 +72,37 @@ class Batch(NamedTuple):
     roster: Roster
     order: Array  # (lifetimes,): the order in which they take lanes
     outcomes: Array  # (lifetimes,) OUTCOME records
-    scores: Array  # (lifetimes, fitness + counters + behaviour)
-    tallies: Array  # (lifetimes, tally)
-    trace: Array  # (steps, columns) of the first lifetime; empty unless it is being traced
+    scores: Array  # (lifetimes, the numbers of a Score)
+    tallies: Array  # (lifetimes, TALLY_SIZE)
+    log: Array  # (steps, the numbers of a LoggedStep) of the first lifetime; empty if not watched
+
+    @classmethod
+    def of(
+        cls,
+        networks: Networks,
+        groups: Sequence[Group],
+        model: Model,
+        shape: TaskShape,
+        logged_steps: int = 0,
+    ) -> "Batch":
+        roster = Roster.of(groups, model)
+        count = len(roster.genome)
+        columns = len(flatten(blank_step(model, shape))) if logged_steps else 0
+        return cls(
+            networks=checked(networks, len(roster.keys), model.layout, model.blueprint),
+            roster=roster,
+            order=np.arange(count, dtype=np.int64),
+            outcomes=np.zeros(count, OUTCOME),
+            scores=np.zeros((count, shape.score_size)),
+            tallies=np.zeros((count, TALLY_SIZE), np.int64),
+            log=np.zeros((logged_steps, columns)),
+        )
 
 
 def checked(networks: Networks, count: int, layout: Layout, blueprint: Blueprint) -> Networks:
     """The networks as float64 arrays, each of the shape that the layout calls for."""
-    neurons, synapses = layout.neurons - layout.inputs, layout.synapses
+    neurons = layout.neurons - layout.inputs
+    synapses = layout.synapses
 
     def check(name: str, *shape: int) -> Array:
         owner = networks.genes if name in RuleGenes._fields else networks
@@ -78,5 +129,8 @@ def checked(networks: Networks, count: int, layout: Layout, blueprint: Blueprint
 
 def of_any_strides(batch: Batch) -> Batch:
     """The example to compile for, so that an encoding may hand over views of its genomes."""
-    table, cube = np.zeros((4, 4))[:, ::2], np.zeros((4, 4, 4))[:, :, ::2]
-    return batch._replace(networks=Networks._make([*[table] * 7, RuleGenes(table, cube, cube)]))
+    table = np.zeros((4, 4))[:, ::2]
+    cube = np.zeros((4, 4, 4))[:, :, ::2]
+    tables = dict.fromkeys(set(Networks._fields) - {"genes"}, table)
+    genes = RuleGenes(network=table, neuron=cube, synapse=cube)
+    return batch._replace(networks=Networks(**tables, genes=genes))

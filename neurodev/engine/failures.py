@@ -4,10 +4,11 @@ import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeGuard
 
-from neurodev.blame import explain, place_of_error, place_of_function
-from neurodev.compiler.paths import label
 from neurodev.errors import EndlessLoop, NeurodevError, PluginError
+from neurodev.recording.paths import label
+from neurodev.util.tracebacks import explain, place_of_error, place_of_function
 
+LIFETIME_FAILED = "A component failed in a lifetime"
 _STUCK_SECONDS = 3.0  # the engine otherwise returns to Python ten times a second
 
 

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NoReturn
 
-from neurodev.blame import place_of_function
 from neurodev.contracts.encoding import Blueprint
-from neurodev.contracts.python_task import PythonTask
+from neurodev.contracts.network import Layout
+from neurodev.contracts.python_task import Stepping, stepping_of
 from neurodev.contracts.rule import Gene, Needs, Rule, StructuralRule, SynapticRule, Trace
 from neurodev.contracts.task import Task
-from neurodev.engine.lanes import SCOPES
 from neurodev.engine.settings import EngineSettings
 from neurodev.errors import InputError, PluginError
-from neurodev.network import Layout
+from neurodev.util.tracebacks import place_of_function
+
+SCOPES = ("network", "neuron", "synapse", "pair")
 
 
 def of_bias(item: Gene | Trace) -> Gene | Trace:
@@ -37,7 +38,8 @@ def _check_declarations(rule: Rule) -> None:
     def refuse(method: Any, problem: str) -> NoReturn:
         raise PluginError(f"The rule '{rule.name}' {problem} ({place_of_function(method)}).")
 
-    needs, synaptic = rule.needs(), isinstance(rule, SynapticRule)
+    needs = rule.needs()
+    synaptic = isinstance(rule, SynapticRule)
     for method, items, scopes in (
         (rule.genes, rule.genes(), ("network", "neuron", "synapse")),
         (rule.traces, rule.traces(), ("synapse",) if synaptic else SCOPES),
@@ -66,7 +68,8 @@ def draw_blueprint(task: Task, rules: Sequence[Rule], settings: EngineSettings) 
                 f"The rule '{rule.name}' needs a teaching signal, and '{task.name}' offers none."
             )
     interface = task.interface()
-    if interface.geometry and tuple(map(len, interface.geometry)) != interface[:2]:
+    sizes = interface.inputs, interface.outputs
+    if interface.geometry and tuple(map(len, interface.geometry)) != sizes:
         raise PluginError(f"The geometry of '{task.name}' needs a place for each input and output.")
     scopes = [item.scope for rule in rules for item in kept_by(rule) if isinstance(item, Gene)]
     return Blueprint(
@@ -82,12 +85,17 @@ def draw_blueprint(task: Task, rules: Sequence[Rule], settings: EngineSettings) 
 
 
 def name_extra_outputs(rules: Sequence[Rule]) -> list[str]:
-    counts = {rule.name: rule.needs().outputs for rule in rules}
-    return [name + f" {i}" * (count > 1) for name, count in counts.items() for i in range(count)]
+    names = []
+    for rule in rules:
+        count = rule.needs().outputs
+        names += [rule.name] if count == 1 else [f"{rule.name} {i}" for i in range(count)]
+    return names
 
 
 @dataclass(frozen=True)
 class Model:
+    """A task, rules and a layout: all that the engine compiles for."""
+
     task: Task
     rules: tuple[Rule, ...]
     layout: Layout
@@ -108,13 +116,24 @@ class Model:
         return [rule for rule in self.rules if isinstance(rule, StructuralRule)]
 
     @cached_property
-    def python_tasks(self) -> list[PythonTask]:
-        """The task, or those that it wraps, if they are stepped from Python."""
-        return [each for each in self.task.family() if isinstance(each, PythonTask)]
+    def blueprint(self) -> Blueprint:
+        return draw_blueprint(self.task, self.rules, self.settings)
 
     @cached_property
-    def one_lifetime_at_a_time(self) -> bool:
-        return any(task.one_world_at_a_time() for task in self.python_tasks)
+    def stepping(self) -> Stepping:
+        return stepping_of(self.task)
+
+    @cached_property
+    def synapses(self) -> int:
+        """The slots of a network, the spare ones included."""
+        computed = self.layout.neurons - self.layout.inputs
+        return self.layout.synapses + computed * self.needs.spare_slots
+
+    @cached_property
+    def most_slots(self) -> int:
+        """Of one neuron."""
+        developed = max(layer.slots for layer in self.layout.layers if layer.size)
+        return developed + self.needs.spare_slots
 
     @cached_property
     def needs(self) -> Needs:

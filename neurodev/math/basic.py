@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from neurodev.compiler.primitives import primitive
-from neurodev.compiler.tape import INT32, MASK, PARAMETERS, Value, Variable, kind_of
-from neurodev.compiler.trees import flatten, unflatten
+from neurodev.recording.primitives import primitive
+from neurodev.recording.tape import INT32, MASK, PARAMETERS, Value, Variable, kind_of
+from neurodev.util.trees import flatten, unflatten
 
 Real: TypeAlias = Any
 """A number of one lifetime: a float, or what stands for one in each SIMD lane."""
@@ -42,16 +42,19 @@ def fma(a: Real, b: Real, c: Real) -> Real:
 
 @primitive(np.sqrt)
 def sqrt(x: Real) -> Real:
+    """The square root."""
     return _apply("sqrt", x)
 
 
 @primitive(np.floor)
 def floor(x: Real) -> Real:
+    """`x` rounded down."""
     return _apply("floor", x)
 
 
 @primitive(np.copysign)
 def copysign(magnitude: Real, signed: Real) -> Real:
+    """The size of the first, with the sign of the second."""
     return _apply("copysign", magnitude, signed)
 
 
@@ -79,6 +82,7 @@ def sign(x: Real) -> Real:
 
 
 def is_finite(x: Real) -> Mask:
+    """Whether `x` is neither NaN nor infinite."""
     return abs(x) < math.inf
 
 
@@ -88,7 +92,7 @@ def take(table: Sequence[Real], index: Real) -> Real:
     place = clip(where(index > 0, index, 0.0), 0.0, last)
     if not isinstance(place, Value):
         return table[int(place)]
-    if any(isinstance(entry, Value | tuple) for entry in table):
+    if place.tape.plain or any(isinstance(entry, Value | tuple) for entry in table):
         result = table[0]
         for i in range(1, len(table)):
             result = where(place >= i, table[i], result)
@@ -107,13 +111,14 @@ def repeat(times: int, function: Callable[[Any], Any], state: Any) -> Any:
     A Python loop does the same, but its body is compiled once for each pass, and long code is slow.
     """
     widest = max(flatten(state), key=lambda leaf: getattr(leaf, "width", 0))
-    if not isinstance(widest, Value):
+    if not isinstance(widest, Value) or widest.tape.plain:
         for _ in range(times):
             state = function(state)
         return state
     tape = widest.tape
     first = [tape.cast(x, kind_of(x, tape.precision), widest.width) for x in flatten(state)]
-    mark, cells = len(tape.instructions), [Variable(value) for value in first]
+    mark = len(tape.instructions)
+    cells = [Variable(value) for value in first]
     for _ in tape.count(operator.index(times)):
         results = flatten(function(unflatten(state, (cell.get() for cell in cells))))
         if any(map(_outgrows, results, first)):

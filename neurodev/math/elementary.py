@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurodev.compiler.primitives import primitive
-from neurodev.compiler.tape import INT32, INT64, Value, Variable
 from neurodev.math.basic import Real, clip, copysign, fma, where
+from neurodev.recording.primitives import primitive
+from neurodev.recording.tape import INT32, INT64, Value, Variable
 
 
 class _Format(NamedTuple):
@@ -99,7 +99,8 @@ def _power_of_two(biased_exponent: Value, kind: str) -> Value:
 
 def _tanh_fraction(r: Value) -> tuple[Real, Real]:
     """Numerator and denominator of tanh(r), for |r| <= ln(2) / 4."""
-    form, square = _FORMATS[r.kind], r * r
+    form = _FORMATS[r.kind]
+    square = r * r
     odd = fma(r * square, _polynomial(square, form.tanh_odd), r)
     return odd, _polynomial(square, form.tanh_even)
 
@@ -112,7 +113,8 @@ def tanh(x: Real) -> Real:
     # With size = r + k ln(2) / 2, the addition theorem needs only tanh(r) and (2^k - 1) / 2.
     k, exponent = _nearest_integer(size, 2 / form.ln2[0], form.exponent_bias - 1)
     odd, even = _tanh_fraction(_remainder(size, k, [form.ln2[0] / 2]))
-    growth, both = _power_of_two(exponent, x.kind) - 0.5, odd + even
+    growth = _power_of_two(exponent, x.kind) - 0.5
+    both = odd + even
     return copysign(fma(growth, both, odd) / fma(growth, both, even), x)
 
 
@@ -153,7 +155,8 @@ def log(x: Real) -> Real:
 @primitive(lambda x: (np.sin(x), np.cos(x)), exact=False)
 def sincos(x: Real) -> tuple[Real, Real]:
     """Sine and cosine: within 2 ulp up to |x| = 1e5, and within [-1, 1] for any finite x."""
-    sine, cosine = Variable(x), Variable(x)
+    sine = Variable(x)
+    cosine = Variable(x)
     # Below pi / 4 the reduction changes no bit, so it is skipped when no lane needs it.
     any_large = (~(abs(x) < 0.785)).any()
     for condition, compute in ((any_large, _reduced_sincos), (~any_large, _small_sincos)):
@@ -164,7 +167,8 @@ def sincos(x: Real) -> tuple[Real, Real]:
 
 
 def _small_sincos(r: Value) -> tuple[Real, Real]:
-    form, square = _FORMATS[r.kind], r * r
+    form = _FORMATS[r.kind]
+    square = r * r
     sine = fma(r * square, _polynomial(square, form.sine), r)
     return sine, fma(square, _polynomial(square, form.cosine), 1.0)
 
@@ -186,10 +190,12 @@ def _negate_in_lower_half(x: Value, quadrant: Value) -> Value:
 
 
 def sin(x: Real) -> Real:
+    """The first of `sincos`."""
     return sincos(x)[0]
 
 
 def cos(x: Real) -> Real:
+    """The second of `sincos`."""
     return sincos(x)[1]
 
 

@@ -1,1 +1,1 @@
-"""Studies: conditions x tasks x seeds, planned, run and compared."""
+"""Planning a study, and getting its runs done."""

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
-from neurodev.config import assignments_text, dotted
-from neurodev.continuity import CHECKED_RUNS, discrepancy
 from neurodev.contracts.component import Component
 from neurodev.errors import InputError, unknown
-from neurodev.evaluation import Evaluator
-from neurodev.experiment import resolve_saved
-from neurodev.manifest import Manifest
-from neurodev.registry import normal_name
-from neurodev.results import RunResult
+from neurodev.evolution.continuity import CHECKED_RUNS, discrepancy
+from neurodev.evolution.evaluator import Evaluator
+from neurodev.experiment.config import assignments_text, dotted
+from neurodev.experiment.registry import normal_name
+from neurodev.experiment.resolve import resolve_saved
+from neurodev.results.runs import RunResult
+from neurodev.storage.manifest import Manifest
 from neurodev.study.folder import StudyFolder
 from neurodev.study.plan import Condition, Plan, housed, twin_of, within_limits
 from neurodev.study.questions import model_for
@@ -38,14 +38,14 @@ def amend(study: StudyFolder, new: Plan, rerun: Sequence[str], objects_of: Objec
             raise InputError(
                 f"Its {name} is {getattr(old, name)}, and cannot become {getattr(new, name)}."
             )
-    names, afresh = (
-        {normal_name(each.name) for each in new.conditions},
-        set(map(normal_name, rerun)),
-    )
+    names = {normal_name(each.name) for each in new.conditions}
+    afresh = set(map(normal_name, rerun))
     if strays := afresh - names:
         raise unknown("condition to rerun", min(strays), names)
 
-    conditions, retired, notes = list(old.conditions), [], [*old.notes, *new.notes]
+    conditions = list(old.conditions)
+    retired = []
+    notes = [*old.notes, *new.notes]
     newcomers: list[Condition] = []
     for condition in new.conditions:
         known = _counterpart(condition, conditions)
@@ -94,7 +94,8 @@ def _refuse_unfair(newcomer: Condition, plan: Plan, named_now: Plan) -> None:
     together = {each.name for each in named_now.by_task()[newcomer.task]}
     if all(each.name in together for each in group):
         return
-    own, differences = newcomer.candidates[0].facts, []
+    own = newcomer.candidates[0].facts
+    differences = []
     for fact in newcomer.levelled:
         theirs = sorted(
             {each.candidates[0].facts.get(fact, "?") for each in group if each.name not in together}
@@ -148,7 +149,8 @@ def _only_adds_settings(known: Condition, new: Condition) -> bool:
 
 def refuse_mixing(old: Condition, new: Condition) -> None:
     """If their settings differ, or their digests show other code."""
-    then, now = _spelled(old.manifest), _spelled(new.manifest)
+    then = _spelled(old.manifest)
+    now = _spelled(new.manifest)
     differing = {key: value for key, value in then.items() if now.get(key, value) != value}
     pairs = zip(old.candidates, new.candidates, strict=False)
     changed = {name for a, b in pairs for name in b.manifest.changed_since(a.manifest)}
@@ -194,7 +196,8 @@ def _never_pooled(problem: str, condition: Condition) -> InputError:
 
 
 def _refuse_unlike_tasks(group: Sequence[Condition]) -> None:
-    first, last = group[0], group[-1]
+    first = group[0]
+    last = group[-1]
     if any(each.manifest.settings["task"] != last.manifest.settings["task"] for each in group):
         raise InputError(f"Its runs on {first.task} have other task settings.")
     for each in group:

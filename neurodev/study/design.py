@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, NamedTuple
 
-from neurodev.config import Config, assignments_text, dotted, merge
 from neurodev.contracts.component import Component, Settings, setting
 from neurodev.errors import InputError, unknown
-from neurodev.experiment import Experiment, configure, resolve
-from neurodev.naming import Names
-from neurodev.registry import normal_name
+from neurodev.experiment.config import Config, assignments_text, dotted, merge
+from neurodev.experiment.configure import configure
+from neurodev.experiment.experiment import Experiment
+from neurodev.experiment.names import Names
+from neurodev.experiment.registry import normal_name
+from neurodev.experiment.resolve import resolve
 
 MAX_CELLS, MAX_RUNS = 2_000, 100_000  # in a study, tuning's candidates included; of a condition
 _AXES = ("encoding", "plasticity", "search", "task")
@@ -41,6 +43,8 @@ class Option(NamedTuple):
 
 @dataclass(frozen=True)
 class Cell:
+    """One condition on one task, as settings that have yet to be resolved."""
+
     name: str
     task: str
     config: Config
@@ -66,12 +70,14 @@ class Design:
     """Later layers win. The last two are the caller's own, and win over every table too."""
 
     def __init__(self, layers: Sequence[Mapping[str, Any]], objects: Sequence[Component]) -> None:
-        self._objects, own = tuple(objects), dict[str, Any]()
+        self._objects = tuple(objects)
+        own = dict[str, Any]()
         plain = []
         for layer in layers:
             plain.append({k: v for k, v in layer.items() if normal_name(k) not in _OWN_KEYS})
             own |= {normal_name(k): v for k, v in layer.items() if k not in plain[-1]}
-        self._base, self._overrides = merge(*plain[:-2]), merge(*plain[-2:])
+        self._base = merge(*plain[:-2])
+        self._overrides = merge(*plain[-2:])
         self.given = {k.replace("-", "_"): own[k] for k in _SETTINGS if k in own}
         self.settings = configure(StudySettings(), "", self.given)
         self._sweep, self.grid = (_lists(name, own.get(name, {})) for name in ("sweep", "tune"))
@@ -86,7 +92,8 @@ class Design:
         )
 
     def cells(self) -> list[Cell]:
-        tasks, conditions = self._task_options(), self._condition_options()
+        tasks = self._task_options()
+        conditions = self._condition_options()
         axes = [tasks, *conditions, *self._sweep.values(), *self.grid.values()]
         if (size := math.prod(map(len, axes))) > MAX_CELLS:
             raise InputError(f"The study has {size:,} settings to run; the limit is {MAX_CELLS:,}.")
@@ -125,7 +132,8 @@ class Design:
         strays = [(cell, key) for cell in offered for key in sorted(cell.skipped - used)]
         # A condition that has the key's section can suggest the nearest name.
         strays.sort(key=lambda stray: stray[1].partition(".")[0] not in stray[0].resolve().config())
-        for cell, key in strays:
+        if strays:
+            cell, key = strays[0]
             kept = {k: v for k, v in dotted(cell.config) if k == key or k not in cell.skipped}
             resolve(merge(kept), cell.objects)  # raises
 
@@ -138,7 +146,8 @@ class Design:
         )
         experiment = cell.resolve()
         ends = [key.rpartition(".")[2] for key in swept]
-        of_task, own = dict[str, Any](), dict[str, Any]()
+        of_task = dict[str, Any]()
+        own = dict[str, Any]()
         for (key, value), end in zip(swept.items(), ends, strict=True):
             if cell.uses(key):
                 short = end if ends.count(end) == 1 and end != "name" else key
@@ -203,9 +212,11 @@ def _labelled(options: list[Option]) -> list[Option]:
     labels = [each.label for each in options]
 
     def label(option: Option) -> str:
+        if labels.count(option.label) == 1:
+            return option.label
         changes = {
             key: value
-            for item in option.objects * (labels.count(option.label) > 1)
+            for item in option.objects
             for key, value in item.spelled_out().items()
             if key in item.model_fields_set
             and dict(item)[key] != type(item).model_fields[key].default
@@ -220,7 +231,8 @@ def _tables(kind: str, tables: Any) -> list[Option]:
         raise InputError(f"Write each of the {kind} as a table under [[{kind}]].")
     options = []
     for table in map(dict, tables):
-        name, only = table.pop("name", None), table.pop("only", ()) if kind == "conditions" else ()
+        name = table.pop("name", None)
+        only = table.pop("only", ()) if kind == "conditions" else ()
         if not isinstance(name, str) or not name.strip():
             raise InputError(f'Each table under [[{kind}]] needs a name, as in name = "mine".')
         names = Names()

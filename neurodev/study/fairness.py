@@ -1,17 +1,15 @@
 """Making the conditions of one task alike in all that the study does not vary."""
 
 from collections.abc import Iterator
-from types import FunctionType
 
-from neurodev.compiler.bytecode import names_used
-from neurodev.compiler.fingerprint import is_library
-from neurodev.config import assignments_text
+from neurodev.contracts.random import generator
 from neurodev.contracts.rule import Rule, SynapticRule
 from neurodev.engine.model import draw_blueprint
 from neurodev.errors import InputError
-from neurodev.experiment import Experiment, missing_for
-from neurodev.streams import generator
+from neurodev.experiment.config import assignments_text
+from neurodev.experiment.experiment import Experiment, missing_for
 from neurodev.study.design import Cell
+from neurodev.util.call_graph import things_reached
 
 _SHARED = ("weight_limit", "birth_weights", "birth_range")
 _SIGNALS = {"reward": "reward", "teaching": "teacher", "trial_over": "trial ends"}
@@ -121,7 +119,8 @@ def left_to_the_study(cell: Cell) -> list[str]:
 
 def facts_of(experiment: Experiment) -> dict[str, str]:
     """What could tell conditions apart, beside the changes in their lives."""
-    space, engine = experiment.space, experiment.engine
+    space = experiment.space
+    engine = experiment.engine
     blueprint = draw_blueprint(experiment.task, experiment.rules, engine)
     acting = [rule for rule in experiment.rules if rule.name not in experiment.shams]
     names = {name for rule in acting for name in _names_read(rule)}
@@ -142,18 +141,9 @@ def facts_of(experiment: Experiment) -> dict[str, str]:
 
 def _names_read(rule: Rule) -> set[str]:
     """In the methods of the rule and of those that it wraps, and in the helpers that they name."""
-    methods = ("change", "trigger", "edit")
-    waiting = [getattr(type(each), name, None) for each in rule.family() for name in methods]
     names: set[str] = set()
-    seen = set()
-    while waiting:
-        function = waiting.pop()
-        if (
-            isinstance(function, FunctionType)
-            and not is_library(function.__module__)
-            and function not in seen
-        ):
-            seen.add(function)
-            names.update(used := names_used(function.__code__))
-            waiting += map(function.__globals__.get, used)
+    for member in rule.family():
+        methods = [getattr(member, name, None) for name in ("change", "trigger", "edit")]
+        for named in things_reached(methods, member):
+            names.update(named.mention.names)
     return names

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from neurodev.documents import read_document, reading, to_json
 from neurodev.errors import InputError
-from neurodev.files import write_atomically
-from neurodev.manifest import Manifest
-from neurodev.report_files import SUPERSEDED, set_report_aside
-from neurodev.results import RunResult
-from neurodev.storage import CHECKPOINT, RESULT, RUN, STUDY, RunFolder
+from neurodev.results.runs import RunResult
+from neurodev.results.studies import CrashedRun
+from neurodev.storage.manifest import Manifest
+from neurodev.storage.report_folder import SUPERSEDED, set_report_aside
+from neurodev.storage.run_folder import CHECKPOINT, RESULT, RUN, STUDY, RunFolder
+from neurodev.storage.versioned_json import read_document, reading, to_json
 from neurodev.study.plan import Candidate, Condition, Plan
-from neurodev.study.results import CrashedRun
+from neurodev.util.files import write_atomically
 
 TUNING_SEEDS = 10**9  # from the study's first seed to tuning's
 PLANNING_SECONDS = 60.0  # that a shard waits while others read or write the plan
@@ -37,7 +37,8 @@ class Series:
 
     def open(self, seed: int) -> RunFolder:
         """A run that has begun, checked against the plan."""
-        folder, planned = RunFolder.open(self.folder(seed)), self.manifest.with_settings(seed=seed)
+        folder = RunFolder.open(self.folder(seed))
+        planned = self.manifest.with_settings(seed=seed)
         found = folder.manifest
         if found.digest != planned.digest or planned.changed_since(found):
             raise InputError(
@@ -52,7 +53,8 @@ class Series:
 
     def outcome(self, seed: int) -> RunResult | CrashedRun | None:
         """None if the run has yet to end."""
-        path, note = self.folder(seed), self.crash_note(seed)
+        path = self.folder(seed)
+        note = self.crash_note(seed)
         result = self.open(seed).load_result() if (path / RESULT).exists() else None
         if result and result.stop_reason == "non-finite":
             return CrashedRun(seed, "Every recent evaluation gave NaN or infinity.", path)
@@ -65,8 +67,11 @@ class Series:
 
 
 class StudyFolder:
+    """A study's plan, and the folders of its runs."""
+
     def __init__(self, path: Path, plan: Plan) -> None:
-        self.path, self.plan = path, plan
+        self.path = path
+        self.plan = plan
 
     @classmethod
     def open(cls, path: Path) -> "StudyFolder":
@@ -115,18 +120,22 @@ class StudyFolder:
 
     def tuning(self, condition: Condition) -> list[Series]:
         """The candidates share the condition's tuning runs, and all meet the same seeds."""
-        candidates, first = condition.candidates, self.plan.seed + TUNING_SEEDS
+        candidates = condition.candidates
+        first = self.plan.seed + TUNING_SEEDS
+        if len(candidates) == 1:
+            return []
         seeds = range(first, first + self.plan.tuning_runs // len(candidates))
         return [
             Series(self.path / "tuning" / condition.folder / str(number), each.manifest, seeds)
-            for number, each in enumerate(candidates if len(candidates) > 1 else [])
+            for number, each in enumerate(candidates)
         ]
 
     def chosen(self, condition: Condition) -> Candidate | None:
         """The candidate that does best on the primary measure; None until that is known."""
         if condition.matches:
             return condition.matched
-        merits, by_score = [], self.plan.measure_on(condition) == "held_out"
+        merits = []
+        by_score = self.plan.measure_on(condition) == "held_out"
         for series in self.tuning(condition):
             outcomes = list(map(series.outcome, series.seeds))
             if None in outcomes:

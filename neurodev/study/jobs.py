@@ -14,16 +14,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from neurodev.blame import explain
-from neurodev.cohort import Cohort
-from neurodev.compiler.fingerprint import kernel_digest, package_of, source_fingerprint
 from neurodev.contracts.component import Component
 from neurodev.errors import InputError, NeurodevError
-from neurodev.evaluation import Evaluator, Process
-from neurodev.experiment import resolve_saved
-from neurodev.runner import Runner
-from neurodev.storage import RESULT, RUN, RunFolder
+from neurodev.evolution.evaluator import Evaluator, Process
+from neurodev.evolution.run_group import RunGroup
+from neurodev.evolution.runner import Runner
+from neurodev.experiment.resolve import resolve_saved
+from neurodev.storage.run_folder import RESULT, RUN, RunFolder
 from neurodev.study.folder import Series
+from neurodev.util.code_digest import kernel_digest, package_of, source_fingerprint
+from neurodev.util.tracebacks import explain
 
 _LOCK_SECONDS = 20.0  # for the worker of a killed study to let go
 
@@ -35,7 +35,7 @@ class Assignment:
     token: str  # identifies it
     series: Series = field(compare=False)
     components: tuple[Component, ...] = field(compare=False)
-    code: list[str] = field(compare=False)  # `code_of` them, where the study is conducted
+    code: list[str] = field(compare=False)  # `code_of` them, in the process that started the study
 
 
 class Job(NamedTuple):
@@ -52,7 +52,9 @@ class Done(NamedTuple):
 
 def work(job: Job) -> Done:
     """A plugin's failure is a result. A full disk or a damaged folder is raised."""
-    began, progress, failure = time.perf_counter(), dict[int, float](), ""
+    began = time.perf_counter()
+    progress = dict[int, float]()
+    failure = ""
     try:
         _advance(job, progress)
     except Exception as error:
@@ -66,8 +68,9 @@ def work(job: Job) -> Done:
 
 def _advance(job: Job, progress: dict[int, float]) -> None:
     evaluator = _evaluator(job.assignment, threading.get_ident())
-    cohort: Cohort[None] = Cohort(evaluator)
-    deadline, budget = time.perf_counter() + job.seconds, evaluator.experiment.run.budget
+    run_group: RunGroup[None] = RunGroup(evaluator)
+    deadline = time.perf_counter() + job.seconds
+    budget = evaluator.experiment.run.budget
 
     def late() -> bool:
         return time.perf_counter() > deadline
@@ -77,13 +80,13 @@ def _advance(job: Job, progress: dict[int, float]) -> None:
             if (folder.path / RESULT).exists() or folder.manifest.budget != budget:
                 folder.set_budget(budget)
             if not folder.load_result():
-                runner = Runner(evaluator.experiment.with_seed(seed), folder, cohort)
+                runner = Runner(evaluator.experiment.with_seed(seed), folder, run_group)
                 if not (yield from runner.evolve(late)):
                     progress[seed] = runner.whole.counts.evaluations / (budget + 1)
                     return
         progress[seed] = 1.0
 
-    cohort.run(one_run(seed) for seed in job.seeds if seed == job.seeds[0] or not late())
+    run_group.run(one_run(seed) for seed in job.seeds if seed == job.seeds[0] or not late())
 
 
 def work_remotely(job: Job, study: Path) -> Done:

@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-from neurodev.config import assignments_text, dotted
-from neurodev.editing import EDIT_KINDS
+from neurodev.contracts.editing import EDIT_KINDS
 from neurodev.errors import InputError
-from neurodev.experiment import resolve_saved
-from neurodev.files import LOCK, locked
-from neurodev.provenance import manifest_of
-from neurodev.results import RunResult
+from neurodev.experiment.config import assignments_text, dotted
+from neurodev.experiment.resolve import resolve_saved
+from neurodev.results.runs import RunResult
+from neurodev.storage.provenance import manifest_of
 from neurodev.study.amending import ObjectsOf
 from neurodev.study.fairness import facts_of
 from neurodev.study.folder import PLANNING_SECONDS, StudyFolder
 from neurodev.study.plan import Candidate, Condition
 from neurodev.study.questions import model_for
+from neurodev.util.files import LOCK, locked
 
 
 def match_controls(study: StudyFolder, objects_of: ObjectsOf) -> bool:
@@ -43,7 +43,8 @@ def _matched(study: StudyFolder, control: Condition, objects_of: ObjectsOf) -> C
     experiment = resolve_saved(control.manifest.settings, objects_of(control))
     rules = tuple(rule.matched(rates) if rule.matches() else rule for rule in experiment.rules)
     experiment = replace(experiment, rules=rules)
-    manifest, before = manifest_of(experiment), dict(dotted(control.manifest.settings))
+    manifest = manifest_of(experiment)
+    before = dict(dotted(control.manifest.settings))
     changed = {k: v for k, v in dotted(manifest.settings) if v and v != before.get(k, v)}
     return Candidate(assignments_text(changed), manifest, facts_of(experiment))
 

@@ -7,17 +7,17 @@ from typing import Annotated, TypeAlias
 
 from pydantic import Field
 
-from neurodev.capacity import refuse_oversize
 from neurodev.contracts.component import Component
 from neurodev.engine.settings import EngineSettings
 from neurodev.errors import InputError
-from neurodev.experiment import resolve_saved
-from neurodev.manifest import Manifest
-from neurodev.naming import folder_name
-from neurodev.provenance import manifest_of, provenance_of
+from neurodev.experiment.memory_check import refuse_oversize
+from neurodev.experiment.names import folder_name
+from neurodev.experiment.resolve import resolve_saved
+from neurodev.results.studies import PrimaryMeasure
+from neurodev.storage.manifest import Manifest
+from neurodev.storage.provenance import manifest_of, provenance_of
 from neurodev.study.design import MAX_RUNS, Cell, Design
 from neurodev.study.fairness import facts_of, left_to_the_study, level
-from neurodev.study.results import PrimaryMeasure
 
 MAX_CONDITIONS = 200  # on one task: every pair is tested
 MAX_STUDY_RUNS = 1_000_000
@@ -34,6 +34,8 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Condition:
+    """Settings that are run from every seed, on one task."""
+
     name: str
     task: str
     folder: Annotated[str, Field(pattern=r"^[a-z0-9+-]*$")]  # under runs/ and tuning/
@@ -82,6 +84,8 @@ class Condition:
 
 @dataclass(frozen=True)
 class Plan:
+    """Every condition of a study, with all that holds for the whole of it."""
+
     seed: int
     runs: Annotated[int, Field(ge=1, le=MAX_RUNS)]
     tuning_runs: Annotated[int, Field(ge=1, le=MAX_RUNS)]
@@ -168,7 +172,8 @@ def draw_up(design: Design, processes: int = 1) -> tuple[Plan, Objects]:
     starts = {(c.manifest.settings["seed"], c.manifest.settings["keep_going"]) for c in conditions}
     if len(starts) != 1:
         raise InputError("seed and keep_going hold for the whole study: set them at the top.")
-    ((seed, _),), settings = starts, design.settings
+    ((seed, _),) = starts
+    settings = design.settings
     plan = Plan(
         seed=seed,
         runs=settings.runs,
@@ -199,7 +204,8 @@ def housed(condition: Condition, others: Sequence[Condition]) -> Condition:
 
 
 def within_limits(plan: Plan) -> Plan:
-    most, runs = max(map(len, plan.by_task().values())), plan.runs * len(plan.conditions)
+    most = max(map(len, plan.by_task().values()))
+    runs = plan.runs * len(plan.conditions)
     if most > MAX_CONDITIONS or runs > MAX_STUDY_RUNS:
         raise InputError(
             f"A study of {runs:,} runs, with {most:,} conditions on one task, is past the limit of "

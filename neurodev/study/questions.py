@@ -1,16 +1,13 @@
-"""Which conditions a study tests against which, and whether it has the runs to do so."""
+"""Which conditions a study tests against which."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, count
+from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
 from neurodev.errors import InputError, unknown
-from neurodev.experiment import NO_PLASTICITY
-from neurodev.registry import normal_name
+from neurodev.experiment.plasticity import parse_plasticity
+from neurodev.experiment.registry import normal_name
 from neurodev.study.plan import Condition, Plan
-from neurodev.study.rank_tests import smallest_p
-from neurodev.study.statistics import ALPHA
-from neurodev.study.wording import counted
 
 
 class Question(NamedTuple):
@@ -28,18 +25,6 @@ def questions(plan: Plan) -> list[Question]:
             found += [Question("pair", list(pair)) for pair in combinations(group, 2)]
         found += _interactions(group)
     return found
-
-
-def warnings_on_power(plan: Plan) -> list[str]:
-    tests = len(questions(plan))
-    needed = next(runs for runs in count(1) if tests * smallest_p(runs) <= ALPHA)
-    if needed <= plan.runs:
-        return []
-    return [
-        "This study cannot detect any difference, not even a perfect separation: with "
-        f"{counted(tests, 'test')} that takes at least {needed} runs of each condition, and it has "
-        f"{plan.runs}. A real difference usually takes several times as many."
-    ]
 
 
 def model_for(condition: Condition, plan: Plan) -> Condition:
@@ -75,7 +60,9 @@ def _named(name: str, group: Sequence[Condition], what: str) -> Condition:
 
 
 def _rules(condition: Condition) -> frozenset[str]:
-    return frozenset(condition.manifest.settings["plasticity"].split("+")) - {NO_PLASTICITY}
+    return frozenset(
+        rule.text for rule in parse_plasticity(condition.manifest.settings["plasticity"])
+    )
 
 
 def _interactions(group: Sequence[Condition]) -> Iterator[Question]:
@@ -85,7 +72,8 @@ def _interactions(group: Sequence[Condition]) -> Iterator[Question]:
         by_rules = {_rules(each): each for each in reversed(parts)}
         for first in parts:
             if _rules(first) < _rules(both) and min(_rules(both)) in _rules(first):
-                second, none = by_rules.get(_rules(both) - _rules(first)), by_rules.get(frozenset())
+                second = by_rules.get(_rules(both) - _rules(first))
+                none = by_rules.get(frozenset())
                 if second and none:
                     yield Question("interaction", [both, first, second, none])
 

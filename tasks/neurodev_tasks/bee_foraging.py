@@ -11,7 +11,9 @@ from neurodev.math import Mask, Real, floor, maximum, take, where
 from neurodev_tasks.behavioural_change import behavioural_change
 
 SIDE, HEIGHT, MARGIN = 60, 8.0, 5.0  # in flowers; no flight starts within the margin
-BLUE, YELLOW, GRASS = 0.0, 1.0, 2.0
+BLUE = 0.0
+YELLOW = 1.0
+GRASS = 2.0
 # The middle bits of a cubic are as good as random here, and depend on no library's generator.
 MEADOW = tuple(float((n**3 * 2654435761 >> 20) & 1) for n in range(SIDE * SIDE))
 CONE = 0.0875  # the tangent of 5 degrees
@@ -83,7 +85,8 @@ class BeeForaging(Task):
 
     def interface(self) -> Interface:
         means = self.certain, self.risky * self.chance
-        naive, best = self.flights * sum(means) / 2, self.flights * max(means)
+        naive = self.flights * sum(means) / 2
+        best = self.flights * max(means)
         return Interface(
             inputs=6,
             outputs=1,
@@ -114,10 +117,11 @@ class BeeForaging(Task):
     def step(self, state: State, action: Sequence[Real], random: Random) -> Step:
         x, y, height, *heading = state.flight
         fresh = _take_off(random)
-        dx, dy = where(random.uniform(-1.0, 1.0) < action[0], fresh[3:], tuple(heading))
+        dx, dy = where(random.uniform(-1.0, 1.0) < action[0], (fresh.dx, fresh.dy), tuple(heading))
         flight = Flight(x + dx, y + dy, height - 1, dx, dy)
 
-        lands, colour = height == 1, flight.colour_ahead()
+        lands = height == 1
+        colour = flight.colour_ahead()
         gamble = where((colour != GRASS) & (random.uniform() < self.chance), self.risky, 0.0)
         nectar = where(lands, where(colour == state.certain_colour, self.certain, gamble), 0.0)
         visits = where(
@@ -165,7 +169,9 @@ class BeeForaging(Task):
             origin="lower",
             extent=(0, SIDE, 0, SIDE),
         )
-        x, y, height = row["x"], row["y"], row["height"]
+        x = row["x"]
+        y = row["y"]
+        height = row["height"]
         axes.plot(
             [x, x + height * row["dx"]],
             [y, y + height * row["dy"]],

@@ -22,9 +22,12 @@ def behavioural_change(
 
     `right` marks the steps at which a trial went right.
     """
-    followed, adapting, late_change = [], 0.0, 0.0
+    followed = []
+    adapting = 0.0
+    late_change = 0.0
     for life in lives:
-        trial_ends, successes = np.flatnonzero(life.trial_over) + 1, right(life)
+        trial_ends = np.flatnonzero(life.trial_over) + 1
+        successes = right(life)
         changes = np.flatnonzero(np.diff(life.trace[rule])) + 1
         mastered = []
         for start, stop in pairwise([0, *changes, len(successes)]):

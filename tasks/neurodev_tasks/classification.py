@@ -10,7 +10,9 @@ from numpy.random import Generator, default_rng
 from neurodev import Array, Exam, Geometry, Interface, Random, Score, Step, Task, setting
 from neurodev.math import Mask, Real, clip, floor, take, where
 
-BITS, MOST_EXAMPLES, HELD_OUT = 7, 12, 100
+BITS = 7
+MOST_EXAMPLES = 12
+HELD_OUT = 100
 # Inputs and examples, in the proportions of Chalmers's thirty tasks.
 SHAPES = ((2, 4),) * 2 + ((3, 8),) * 3 + ((4, 8),) * 4 + ((5, 12),) * 4 + ((7, 8),) * 2
 

@@ -75,7 +75,7 @@ class TaskSequence(Task):
     def interface(self) -> Interface:
         faces = [stage.interface() for stage in self.stages]
         widest = max(faces, key=lambda face: face.inputs)
-        alike = all(face[:2] == widest[:2] and face.labels() == widest.labels() for face in faces)
+        alike = all(face.labels() == widest.labels() for face in faces)
         joint = (
             widest if alike else Interface(widest.inputs, max(face.outputs for face in faces), 0)
         )
@@ -147,20 +147,27 @@ class TaskSequence(Task):
         return reduce(operator.or_, free, state.turn < 0)
 
     def step(self, state: State, action: Sequence[Real], random: Random) -> Step:
-        states, rewards, outcomes = [], [], []
+        states = []
+        rewards = []
+        outcome = Step(state=0.0)
         for (task, own, now), total in zip(self._each(state), state.rewards, strict=True):
             step = task.step(own, action[: task.interface.outputs], random.apart(), now)
             states.append(where(now, step.state, own))
             rewards.append(where(now, total + step.reward, total))
             over = (state.steps + 1 >= task.interface.max_steps) | (step.done != 0)
-            outcomes.append((now, step._replace(done=over)[1:]))
-        reward, *events = _current(outcomes, len(Step._fields) - 1)
-        over, trial_over, reset_activity, reset_weights = (event != 0 for event in events)
+            outcome = where(now, step._replace(state=0.0, done=over), outcome)
+        over = outcome.done != 0
         after = State(
             tuple(states), tuple(rewards), state.turn + over, where(over, 0.0, state.steps + 1)
         )
-        done = after.turn == len(states)
-        return Step(after, reward, done, trial_over | over, reset_activity | over, reset_weights)
+        return Step(
+            state=after,
+            reward=outcome.reward,
+            done=after.turn == len(states),
+            trial_over=(outcome.trial_over != 0) | over,
+            reset_activity=(outcome.reset_activity != 0) | over,
+            reset_weights=outcome.reset_weights != 0,
+        )
 
     def score(self, state: State, total_reward: Real) -> Score:
         pairs = zip(self._each(state), state.rewards, strict=True)
@@ -183,16 +190,18 @@ class TaskSequence(Task):
 
     def assess(self, champion: Subject, cases: Array) -> Iterator[Measure]:
         """Of the first task, A. The others, B, come between its turns."""
-        exam, first = self.held_out(cases), self.turns[0] + 1
+        exam = self.held_out(cases)
+        first = self.turns[0] + 1
         others = [i + 1 for i in dict.fromkeys(self.turns) if i != self.turns[0]]
 
         def last_turn(*order: int, frozen: bool = False) -> float:
-            task = exam.task.replace(order=order, frozen=(len(order),) * frozen)
+            task = exam.task.replace(order=order, frozen=(len(order),) if frozen else ())
             return float(
                 champion.examine(exam._replace(task=task, measure=f"turn{len(order)}")).mean()
             )
 
-        newborn, kept = last_turn(first), last_turn(first, first, frozen=True)
+        newborn = last_turn(first)
+        kept = last_turn(first, first, frozen=True)
         yield Measure(
             "first_turn", newborn, "the held-out fitness on the first task, A, from birth"
         )

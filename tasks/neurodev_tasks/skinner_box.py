@@ -42,7 +42,8 @@ class Habits(NamedTuple):
 
     def after(self, chosen: Real, answer: Real) -> "Habits":
         last = self.last[0]
-        rewarded, punished = last == answer, (last != answer) & (last >= 0)
+        rewarded = last == answer
+        punished = (last != answer) & (last >= 0)
         return Habits(
             last=(*self.last[1:], chosen),
             rewards=self.rewards + rewarded,
@@ -87,7 +88,8 @@ class SkinnerBox(Task):
         return {"birth_weights": "plastic"}
 
     def interface(self) -> Interface:
-        stimuli, actions = range(self.stimuli), range(self.actions)
+        stimuli = range(self.stimuli)
+        actions = range(self.actions)
         names = [*(f"stimulus {i}" for i in stimuli), "reward", "punishment"]
         return Interface(
             inputs=self.stimuli + 2 + self.actions,
@@ -146,7 +148,8 @@ class SkinnerBox(Task):
 
     def score(self, state: State, total_reward: Real) -> Score:
         """Behaviour: the rates of staying after a reward, and of shifting after a punishment."""
-        share, habits = state.correct / (self.scored_rounds * self.stimuli), state.habits
+        share = state.correct / (self.scored_rounds * self.stimuli)
+        habits = state.habits
         behaviour = habits.stays / (habits.rewards + 1), habits.shifts / (habits.punishments + 1)
         return Score(share, {"mastered": share >= MASTERY}, behaviour)
 
@@ -180,7 +183,7 @@ class SkinnerBox(Task):
         parts = {"": slice(None), "_seen": slice(len(cases)), "_unseen": slice(len(cases), None)}
         for suffix, part in parts.items():
             if len(sets[part]):
-                which = f"{len(sets[part])} {suffix[1:] or 'association'} sets"
+                which = f"{len(sets[part])} {suffix.lstrip('_') or 'association'} sets"
                 yield Measure(
                     f"gla{suffix}", shares[part].mean(), f"share of right choices on {which}"
                 )

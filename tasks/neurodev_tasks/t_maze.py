@@ -22,7 +22,10 @@ from neurodev import (
 from neurodev.math import Mask, Real, floor, minimum, where
 from neurodev_tasks.behavioural_change import behavioural_change
 
-HIGH_REWARD, LOW_REWARD, CRASH, LOST = 1.0, 0.2, -0.4, -0.3
+HIGH_REWARD = 1.0
+LOW_REWARD = 0.2
+CRASH = -0.4
+LOST = -0.3
 TURN = 1 / 3  # an output below -TURN turns left, and one above TURN turns right
 MASTERY = 0.95  # of a high reward in every trial
 PHASE, JITTER = 50, 15  # the reward moves every PHASE trials, give or take JITTER
@@ -74,6 +77,8 @@ class State(NamedTuple):
 
 
 class Maze(Task):
+    """What the single and the double maze share: a walk out to one of the ends, and back."""
+
     junctions: ClassVar[int]  # on the way out
 
     trials: int
@@ -121,7 +126,9 @@ class Maze(Task):
 
     def step(self, state: State, action: Sequence[Real], random: Random) -> Step:
         _, junction, at_end = self._surroundings(state.place)
-        turning, right, outward = abs(action[0]) > TURN, action[0] > 0, state.place < self.end
+        turning = abs(action[0]) > TURN
+        right = action[0] > 0
+        outward = state.place < self.end
         crashed = ~at_end & (turning ^ junction)
         # The way home mirrors the last turn that has not been undone.
         earlier = floor(0.5 * state.turns)
@@ -143,7 +150,8 @@ class Maze(Task):
         return Step(after, reward, done=after.trial >= self.trials, trial_over=over)
 
     def _surroundings(self, place: Real) -> tuple[Mask, Mask, Mask]:
-        home, at_end = (place == 0) | (place == 2 * self.end), place == self.end
+        home = (place == 0) | (place == 2 * self.end)
+        at_end = place == self.end
         return home, (floor(0.5 * place) == 0.5 * place) & ~home & ~at_end, at_end
 
     def _next_trial(self, state: State, random: Random) -> Any:
@@ -165,7 +173,8 @@ class Maze(Task):
         """Behaviour: the rates of crashing, of getting lost, and of changing ends after a high and
         after a low reward; and whether each end gets a third of an even share of those changes.
         """
-        tally, habits = state.tally, state.habits
+        tally = state.tally
+        habits = state.habits
         behaviour = (
             tally.crashes / self.trials,
             tally.homing_failures / self.trials,
@@ -210,7 +219,8 @@ class Maze(Task):
 
     def _path(self, end: int) -> Array:
         """The places from home to an end, as (x, y)."""
-        heading, points = 1j, [0j]
+        heading = 1j
+        points = [0j]
         for place in range(self.end):
             if place and place % 2 == 0:
                 heading *= -1j if end >> (self.junctions - place // 2) & 1 else 1j

@@ -52,20 +52,25 @@ def test_a_new_plugin_installs_conforms_and_passes_its_tests(shell, kind):
     assert "2 passed" in output
 
 
-def test_the_tutorial(shell):
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        ("tutorial", ["bcm conforms.", "change runs in SIMD lanes", "Solved in"]),
+        ("tutorial-structural", ["restless conforms.", "edit is compiled", "topology"]),
+        ("tutorial-task", ["bandit conforms.", "step runs in SIMD lanes", "Solved in"]),
+    ],
+)
+def test_the_tutorials(shell, page, expected):
     """A Python block that starts with a file's name is that file. Any other is a script."""
-    blocks = re.findall(
-        r"```(sh|python)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL
-    )
+    text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL)
     output = ""
     for language, code in blocks:
         if named := re.match(r"# (\S+\.py)\n", code):
             Path(named[1]).write_text(code)
         else:
             output += shell(code if language == "sh" else f"python -c {shlex.quote(code)}")
-    assert "bcm conforms." in output
-    assert "change runs in SIMD lanes" in output
-    assert "Solved in" in output
+    assert [each for each in expected if each not in output] == []
 
 
 def test_the_example_package_installs_and_an_edit_to_it_reaches_the_next_run(shell):

@@ -8,8 +8,8 @@ import pytest
 
 import neurodev_example_rules
 from neurodev import StructuralRule, SynapticRule, assert_conforms, check_plugin
+from neurodev.experiment.registry import registry
 from neurodev.math import log
-from neurodev.registry import registry
 from support import WalkTask, Waves, builtin
 
 SHIPPED = [*map(builtin, registry().names()), *neurodev_example_rules.neurodev_plasticity_rules()]

@@ -70,11 +70,11 @@ def case(component, large):
 def probed_run(settings):
     """In a process of its own, so that its memory and its compilation can be told."""
     from neurodev.compiler import jit
-    from neurodev.config import merge
-    from neurodev.engine.engine import Engine
-    from neurodev.experiment import resolve
+    from neurodev.engine.worker import Worker
+    from neurodev.experiment.config import merge
+    from neurodev.experiment.resolve import resolve
 
-    spent, marks, machines = Counter(), [], {}
+    spent, marks, workspaces = Counter(), [], {}
 
     def clock(owner, name):
         inner = getattr(owner, name)
@@ -86,8 +86,8 @@ def probed_run(settings):
                 return inner(*arguments)
             finally:
                 spent[name] += time.perf_counter() - began - (spent["cached"] - setup)
-                if name == "_call":
-                    machines[id(arguments[2])] = arguments[2].machine, arguments[0]
+                if name == "call":
+                    workspaces[id(arguments[2])] = arguments[2].status[0], arguments[0].kernels
 
         setattr(owner, name, timed)
 
@@ -99,7 +99,7 @@ def probed_run(settings):
 
     experiment = resolve(merge(settings))
     search, space = type(experiment.search), type(experiment.space)
-    for probe in ((jit, "cached"), (Engine, "_call"), (search, "ask"), (space, "develop")):
+    for probe in ((jit, "cached"), (Worker, "call"), (search, "ask"), (space, "develop")):
         clock(*probe)
     with tempfile.TemporaryDirectory() as out, suppress(neurodev.Interrupted):
         neurodev.run(settings=settings, budget=10**9, workers=1, out=out, listener=listen)
@@ -108,14 +108,15 @@ def probed_run(settings):
     seconds = ended - began
     genomes = last.evaluations - first.evaluations
     spent_now = after - before
-    spun, busy = sum(machine.odometer for machine, _ in machines.values()).tolist()
-    paths = {key: path for _, engine in machines.values() for key, path in engine.paths.items()}
+    spun = sum(int(status["all_steps"]) for status, _ in workspaces.values())
+    busy = sum(int(status["busy_steps"]) for status, _ in workspaces.values())
+    paths = {key: path for _, kernels in workspaces.values() for key, path in kernels.paths.items()}
     return {
         "budget": last.evaluations,
         "genomes/s": genomes / seconds,
         "M steps/s": (last.steps - first.steps) / seconds / 1e6,
         "lanes %": 100 * busy / spun,
-        "outside %": 100 * (1 - spent_now["_call"] / seconds),
+        "outside %": 100 * (1 - spent_now["call"] / seconds),
         "vary us": 1e6 * (spent_now["ask"] + spent_now["develop"]) / genomes,
         "compile s": spent["cached"],
         "off lanes": [m for (_, m), path in paths.items() if m != "edit" and path.kind != "lanes"],
@@ -172,7 +173,7 @@ def show(name, large, row, remark="", headers=[]):  # noqa: B006
         headers.append(list(row))
         print(f"\n{'':26}" + "".join(f"{key:>11}" for key in row))
     cells = (f"{value:11,.0f}" if value >= 100 else f"{value:11.3g}" for value in row.values())
-    print(f"{name:22}{'10x' * large:4}{''.join(cells)}  {remark}".rstrip(), flush=True)
+    print(f"{name:22}{'10x' if large else '':4}{''.join(cells)}  {remark}".rstrip(), flush=True)
 
 
 if __name__ == "__main__":
@@ -181,10 +182,10 @@ if __name__ == "__main__":
         print(json.dumps(probed_run(json.loads(sys.argv[1]))))
         sys.exit()
     for component in neurodev.list_components().components:
-        for large in (
-            (False, True) if not wanted or wanted & {component.name, component.kind} else ()
-        ):
-            show(component.name, large, *time_component(component, large))
-    for large in (False, True) if not wanted or "commands" in wanted else ():
-        for name, row in time_commands(large):
-            show(name, large, row)
+        if not wanted or wanted & {component.name, component.kind}:
+            for large in (False, True):
+                show(component.name, large, *time_component(component, large))
+    if not wanted or "commands" in wanted:
+        for large in (False, True):
+            for name, row in time_commands(large):
+                show(name, large, row)

@@ -8,8 +8,8 @@ import timeit
 import numpy as np
 
 from neurodev.compiler.jit import compile_tape, register_bytes
-from neurodev.compiler.tape import Tape
 from neurodev.math import fma, repeat
+from neurodev.recording.tape import Tape
 
 REGISTERS, PASSES = 12, 10_000_000
 

@@ -9,10 +9,10 @@ from statistics import median
 
 import numpy as np
 
-from neurodev.config import merge
-from neurodev.evaluation import Evaluator, Request
-from neurodev.experiment import resolve
-from neurodev.registry import registry
+from neurodev.evolution.evaluator import Evaluator, Request
+from neurodev.experiment.config import merge
+from neurodev.experiment.registry import registry
+from neurodev.experiment.resolve import resolve
 from neurodev_example_rules.oja import Oja
 
 CONFIG = {

@@ -10,7 +10,7 @@ import tempfile
 import numpy as np
 
 import neurodev as nd
-from neurodev.champions import SavedChampion
+from neurodev.evolution.saved_champion import SavedChampion
 
 LIFETIMES = 5000
 NOISY = {

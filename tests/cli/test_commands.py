@@ -78,7 +78,8 @@ def unbroken(tmp_path_factory):
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
 @pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 130), ("SIGKILL", -9)])
 def test_a_stopped_run_resumes_to_the_unbroken_result(unbroken, name, status):
-    often = "import neurodev.runner as r, neurodev.cli as c; r.CHECKPOINT_SECONDS = 0.02; c.main()"
+    often = "import neurodev.evolution.runner as r, neurodev.cli as c; "
+    often += "r.CHECKPOINT_SECONDS = 0.02; c.main()"
     command = [COMMAND[0], "-c", often, *LONG, "--out", "run", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         history = Path("run/history.csv")

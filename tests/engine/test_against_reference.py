@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from neurodev import Blueprint, Change, Gene, Needs, Reduction, SynapticRule, Trace
-from neurodev.engine import workshop
+from neurodev.engine import widths
 from neurodev.engine.model import draw_blueprint
 from neurodev.engine.settings import EngineSettings
 from reference import lifetimes
@@ -136,8 +136,10 @@ def test_a_large_network_is_vectorised_across_neurons_with_the_same_result(hidde
 def test_the_genes_of_a_tiled_network_start_on_cache_lines():
     rule = builtin("abcd").replace(scope="synapse")
     space = builtin("dense").replace(hidden=(70, 70)).space(Blueprint(3, 2, 1.0, False, 1, 0, 4))
-    chart = engine_for(Waves(), space.layout, [rule])._workshop.chart
-    assert [row * 4 % 64 for row in (chart.rows.weight, *chart.planes["row"][1:])] == [0] * 5
+    memory_map = engine_for(Waves(), space.layout, [rule]).kernels.memory_map
+    assert [row * 4 % 64 for row in (memory_map.rows.weight, *memory_map.fields["row"][1:])] == [
+        0
+    ] * 5
 
 
 def test_tiling_changes_no_bit(monkeypatch):
@@ -149,7 +151,7 @@ def test_tiling_changes_no_bit(monkeypatch):
     )
     networks, found = space.develop(space.sample(2, np.random.default_rng(0))), []
     for cache_bytes in (0, 10**9):
-        monkeypatch.setattr(workshop, "_CACHE_BYTES", cache_bytes)
+        monkeypatch.setattr(widths, "_CACHE_BYTES", cache_bytes)
         lives = engine_for(Waves(), space.layout, rules).run(
             networks, [0, 1], LENGTHS, {"hebb": 25}
         )

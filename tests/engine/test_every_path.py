@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import neurodev
-from neurodev.engine import workshop
+from neurodev.engine import kernels
 from neurodev.engine.model import draw_blueprint
 from neurodev.engine.settings import EngineSettings
+from neurodev.engine.widths import Vectors
 from random_models import random_model
 from reference import lifetimes
 from support import engine_for, saved_state
@@ -33,10 +34,10 @@ def live(model, vectors, **settings):
     layout, networks, keys, cases = newborn(model)
 
     def choose_vectors(chosen):
-        return vectors if vectors[1] == 1 or chosen.tileable else ([1], 1)
+        return Vectors(*vectors) if chosen.tileable else Vectors(vectors[0])
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(workshop, "_choose_vectors", choose_vectors)
+        patch.setattr(kernels, "choose_vectors", choose_vectors)
         engine = engine_for(model.task, layout, model.rules, weight_limit=LIMIT, **settings)
     lives = engine.run(networks, keys, cases)
     numbers = [lives.fitness, lives.behaviour, lives.steps, lives.tallies[..., ::-1]]
@@ -68,7 +69,7 @@ def test_every_path_gives_what_the_reference_does(seed):
 
 
 def test_a_run_replays_and_resumes_to_the_bit(seed, monkeypatch):
-    monkeypatch.setattr(workshop, "_choose_vectors", lambda model: ([8, 2], 1))
+    monkeypatch.setattr(kernels, "choose_vectors", lambda model: Vectors([8, 2]))
     encoding, task, rules = random_model(seed, "branches" if seed % 3 == 2 else "lanes")
     options = {"plasticity": rules, "settings": {"engine.weight_limit": LIMIT}}
     whole = neurodev.run(encoding, task, budget=70, out="whole", **options)

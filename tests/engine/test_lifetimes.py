@@ -19,7 +19,7 @@ from neurodev import (
     SynapticRule,
     Trace,
 )
-from neurodev.engine.engine import Engine
+from neurodev.engine.worker import Worker
 from neurodev.math import where
 from support import Scripted, Waves, builtin, engine_for, static_networks
 
@@ -56,9 +56,9 @@ class Grow(SynapticRule):
 
 
 def outputs(task, rules=(), networks=None, frozen=None, **settings):
-    engine = engine_for(task, ADDER, rules, trace=True, weight_limit=100, **settings)
+    engine = engine_for(task, ADDER, rules, log_steps=True, weight_limit=100, **settings)
     lives = engine.run(networks or adder(), np.array([0]), TEN_STEPS, frozen)
-    return lives.trace["action0"].tolist(), lives
+    return lives.log.columns["action0"].tolist(), lives
 
 
 def test_activity_is_reset_on_request():
@@ -167,10 +167,10 @@ class Noisy(Waves):
 
 @pytest.mark.parametrize("precision", ["float64", "float32"])
 def test_a_lifetime_is_the_same_in_any_batch_at_any_width_with_any_workers(precision, monkeypatch):
-    threads, work = set(), Engine._work
-    monkeypatch.setattr("neurodev.engine.engine._THREAD_SECONDS", 1e-9)
+    threads, work = set(), Worker.run
+    monkeypatch.setattr("neurodev.engine.threads._THREAD_SECONDS", 1e-9)
     monkeypatch.setattr(
-        Engine, "_work", lambda *given: threads.add(threading.current_thread().name) or work(*given)
+        Worker, "run", lambda *given: threads.add(threading.current_thread().name) or work(*given)
     )
     encoding = builtin("cgpann").replace(rows=1, columns=15, recurrence=0.2)
     space = encoding.space(Blueprint(inputs=3, outputs=3, weight_limit=1.0))
@@ -237,5 +237,7 @@ def test_only_the_first_lifetime_is_traced():
         def trace(self, state, action):
             return {"length": state[1]}
 
-    lives = engine_for(Counting(), ADDER, trace=True).run(adder(), [0], np.array([[3.0], [5.0]]))
-    assert lives.trace["length"].tolist() == [3, 3, 3]
+    lives = engine_for(Counting(), ADDER, log_steps=True).run(
+        adder(), [0], np.array([[3.0], [5.0]])
+    )
+    assert lives.log.columns["length"].tolist() == [3, 3, 3]

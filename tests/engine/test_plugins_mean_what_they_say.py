@@ -261,10 +261,10 @@ def test_a_new_synapse_has_fresh_traces_and_a_switched_one_keeps_its_own(how, fr
             return [1.0, 1.0]
 
     layout = Layout(2, 1, (Layer(1, 1, range(2)),), (Activation("x", lambda x: x),))
-    settings = {"trace": True, "weight_limit": 99, "fresh_traces": fresh}
+    settings = {"log_steps": True, "weight_limit": 99, "fresh_traces": fresh}
     engine = engine_for(Ones(inputs=2, outputs=1), layout, [Age(), Renew(how=how)], **settings)
     networks = static_networks(source=[0], weight=[0], on=[1], activation=[0], output=[2])
-    assert engine.run(networks, [0], np.array([[6.0]])).trace["action0"].tolist() == weights
+    assert engine.run(networks, [0], np.array([[6.0]])).log.columns["action0"].tolist() == weights
 
 
 class Regrow(Always):
@@ -323,7 +323,7 @@ def test_ctrl_c_reaches_an_endless_edit_and_names_it(interpret, monkeypatch):
             alarm.start()
 
     if interpret:
-        monkeypatch.setattr(neurodev.Network, "refuse", once_in_the_loop)
+        monkeypatch.setattr("neurodev.contracts.editing._refuse", once_in_the_loop)
     else:
         monkeypatch.setattr(guards, "stop_requested", type("Spy", (), {"get": once_in_the_loop}))
     with pytest.warns(UserWarning, match="edit of 'always'"), pytest.raises(neurodev.Interrupted):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from neurodev.compiler.trees import flatten
 from neurodev.math import floor, is_finite, maximum, minimum, put, repeat, sincos, sqrt, take, where
+from neurodev.util.trees import flatten
 from support import in_lanes
 
 X = np.array([-7.5, -2.0, -0.25, 0.0, 0.5, 1.0, 2.0, 3.75, 99.0])

@@ -29,10 +29,10 @@ def test_the_papers_genotype_and_edits_give_its_equations_2_to_6():
         lambda p0, p1: sig(0.7 * p1 - 0.1 * sig(0.6 * p1)),
         lambda p0, p1: sig(-0.1 * p0 + 0.7 * p1),
     ]
-    engine = engine_for(Waves(inputs=2, outputs=1), space.layout, rules, trace=True)
+    engine = engine_for(Waves(inputs=2, outputs=1), space.layout, rules, log_steps=True)
     lives = engine.run(space.develop(genome), np.array([0]), np.array([[5.0]]))
     expected = [equation(wave(t, 0), wave(t, 1)) for t, equation in enumerate(equations)]
-    assert lives.trace["action0"] == pytest.approx(expected, abs=1e-15)
+    assert lives.log.columns["action0"] == pytest.approx(expected, abs=1e-15)
 
 
 @given(

@@ -5,12 +5,13 @@ import pytest
 
 import neurodev
 from neurodev import InputError, Interface, Step, Task
-from neurodev.config import merge
-from neurodev.evaluation import Evaluator, Request
-from neurodev.experiment import resolve, section_of
+from neurodev.evolution.evaluator import Evaluator, Request
+from neurodev.experiment.config import merge
+from neurodev.experiment.experiment import section_of
+from neurodev.experiment.registry import registry
+from neurodev.experiment.resolve import resolve
 from neurodev.math import where
-from neurodev.registry import registry
-from neurodev.storage import RunFolder
+from neurodev.storage.run_folder import RunFolder
 from support import builtin, saved_state
 
 names = registry().names

@@ -8,7 +8,7 @@ import pytest
 
 import neurodev
 from neurodev import Blueprint, Synapse
-from neurodev.champions import SavedChampion
+from neurodev.evolution.saved_champion import SavedChampion
 from neurodev_plugins.encodings.axon_growth import Cells
 from support import builtin
 

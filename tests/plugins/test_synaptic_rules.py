@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from neurodev import Activation, InputError, Layer, Layout, Step
-from neurodev.config import merge
-from neurodev.experiment import resolve
+from neurodev.experiment.config import merge
+from neurodev.experiment.resolve import resolve
 from neurodev_example_rules.oja import Oja
 from support import Waves, builtin, engine_for, static_networks
 
@@ -38,9 +38,9 @@ def weights(rules, genes, gate=None, limit=10):
     declared = [gene for rule in rules for gene in rule.genes()]
     units = [(value - g.low) / (g.high - g.low) for g, value in zip(declared, genes, strict=True)]
     networks = networks._replace(genes=networks.genes._replace(network=np.array([units])))
-    engine = engine_for(Steady(), LAYOUT, rules, trace=True, weight_limit=limit)
+    engine = engine_for(Steady(), LAYOUT, rules, log_steps=True, weight_limit=limit)
     return (
-        2 * engine.run(networks, np.array([0]), np.array([[0.0]])).trace["action0"][:4]
+        2 * engine.run(networks, np.array([0]), np.array([[0.0]])).log.columns["action0"][:4]
     ).tolist()
 
 

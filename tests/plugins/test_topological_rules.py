@@ -26,7 +26,7 @@ def live(task, rule, genes, weight, on):
     networks = static_networks(source=range(4), weight=weight, on=on, activation=[0], output=[4])
     units = [(v - g.low) / (g.high - g.low) for g, v in zip(rule.genes(), genes, strict=True)]
     networks = networks._replace(genes=networks.genes._replace(network=np.array([units])))
-    engine = engine_for(task, LAYOUT, [rule], trace=True)
+    engine = engine_for(task, LAYOUT, [rule], log_steps=True)
     return engine.run(networks, np.array([0]), np.array([[12.0]]))
 
 
@@ -39,7 +39,7 @@ def test_prune_grow_on_a_case_worked_by_hand(reward, after):
     lives = live(
         Steady(reward=reward), builtin("prune-grow"), thresholds, [0.9, 0.4, 0.2, 0.3], [1, 1, 1, 0]
     )
-    assert lives.trace["action0"][:2] == pytest.approx([1.12, after])
+    assert lives.log.columns["action0"][:2] == pytest.approx([1.12, after])
 
 
 @pytest.mark.parametrize("name", ["rewire", "random-rewire", "prune-grow"])
@@ -65,7 +65,7 @@ def test_swap_weakest_replaces_the_weakest_share_after_a_trial():
     lives = live(
         Steady(), SwapWeakest(share=0.5, new_weight=0), [], [0.9, -0.1, -0.8, 0.2], [1] * 4
     )
-    assert lives.trace["action0"][:2] == pytest.approx([0.95, 0.9 - 0.08])
+    assert lives.log.columns["action0"][:2] == pytest.approx([0.95, 0.9 - 0.08])
 
 
 def test_connect_correlated_picks_the_most_correlated_unconnected_source():
@@ -75,7 +75,7 @@ def test_connect_correlated_picks_the_most_correlated_unconnected_source():
 
     task = Shifted(inputs=4, outputs=1)
     lives = live(task, ConnectCorrelated(), [0.5], [1, 0, 0, 0], [1, 0, 0, 0])
-    assert lives.trace["action0"][9:11] == pytest.approx(
+    assert lives.log.columns["action0"][9:11] == pytest.approx(
         [wave(9, 0), wave(10, 0) + 0.5 * wave(10, 0.2)]
     )
 

@@ -6,7 +6,7 @@ import pytest
 
 import neurodev
 from neurodev import InputError
-from neurodev.config import read_config
+from neurodev.experiment.config import read_config
 from neurodev.study.design import Design
 from neurodev.study.plan import draw_up
 from support import ROOT, builtin

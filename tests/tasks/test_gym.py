@@ -9,9 +9,9 @@ from gymnasium import spaces
 import environments
 import neurodev
 from neurodev import InputError
-from neurodev.champions import SavedChampion
-from neurodev.foreign_generators import global_state
-from neurodev.streams import branch, generator, key_of, stream_key
+from neurodev.contracts.random import branch, generator, key_of, stream_key
+from neurodev.evolution.saved_champion import SavedChampion
+from neurodev.util.foreign_generators import global_state
 from support import saved_state
 
 BOX = spaces.Box(np.float32([[-1, 0]]), np.float32([[3, np.inf]]))

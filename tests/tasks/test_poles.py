@@ -5,9 +5,9 @@ import pytest
 from scipy.integrate import solve_ivp
 
 from neurodev import Activation, Layer, Layout, Random
-from neurodev.compiler.trees import flatten
-from neurodev.config import merge
-from neurodev.experiment import resolve
+from neurodev.experiment.config import merge
+from neurodev.experiment.resolve import resolve
+from neurodev.util.trees import flatten
 from support import builtin, engine_for, in_lanes, static_networks
 
 DOUBLE, SINGLE = builtin("double-pole"), builtin("single-pole")
@@ -122,12 +122,12 @@ def test_a_hand_written_controller_balances_for_the_whole_lifetime():
     [(BALANCER, 1000, 1000), ([0.3, 0, 0.4, 0.05], 100, 999), ([0] * 4, 1, 99)],
 )
 def test_damping_fitness_is_gruaus_formula(gains, least, most):
-    lives = live(SINGLE.replace(fitness="damping"), gains, trace=True)
+    lives = live(SINGLE.replace(fitness="damping"), gains, log_steps=True)
     # The same controller for one step more shows the state after the last action too.
-    longer = live(SINGLE.replace(steps=1001), gains, trace=True)
+    longer = live(SINGLE.replace(steps=1001), gains, log_steps=True)
     survived = min(int(longer.fitness[0, 0]), 1000)
     assert least <= survived <= most
-    wobble = sum(abs(longer.trace[name]) for name in ("x", "x_dot", "theta1", "theta1_dot"))
+    wobble = sum(abs(longer.log.columns[name]) for name in ("x", "x_dot", "theta1", "theta1_dot"))
     calm = 0.75 / wobble[survived - 99 : survived + 1].sum() if survived >= 100 else 0
     assert lives.fitness[0, 0] == pytest.approx(0.1 * survived / 1000 + 0.9 * calm, rel=1e-12)
 

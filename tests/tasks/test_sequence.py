@@ -3,10 +3,10 @@ import pytest
 
 import neurodev
 from neurodev import InputError, SynapticRule
-from neurodev.config import merge
 from neurodev.contracts import python_task
-from neurodev.evaluation import Evaluator, Request
-from neurodev.experiment import resolve
+from neurodev.evolution.evaluator import Evaluator, Request
+from neurodev.experiment.config import merge
+from neurodev.experiment.resolve import resolve
 from support import WalkTask, builtin, mean_fitness
 
 SEQUENCE = builtin("sequence")

@@ -49,9 +49,12 @@ def test_a_hand_wired_network_learns_all_256_sets_and_scores_chance_when_frozen(
 
 def test_plastic_weights_differ_at_each_birth():
     layout, networks = hand_wired()
-    engine = engine_for(BOX, layout, [RULE], trace=True, weight_limit=10, **BOX.engine_defaults())
+    engine = engine_for(
+        BOX, layout, [RULE], log_steps=True, weight_limit=10, **BOX.engine_defaults()
+    )
     first = [
-        engine.run(networks, np.array([key]), ALL_SETS[:1]).trace["action0"][0] for key in range(9)
+        engine.run(networks, np.array([key]), ALL_SETS[:1]).log.columns["action0"][0]
+        for key in range(9)
     ]
     assert len(set(first)) == 9
     assert max(map(abs, first)) < 0.1

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from neurodev import Random
-from neurodev.compiler.trees import flatten, unflatten
+from neurodev.contracts.random import stream_key
 from neurodev.math import floor, repeat, where
-from neurodev.streams import stream_key
+from neurodev.util.trees import flatten, unflatten
 from support import builtin, in_lanes
 
 SINGLE, DOUBLE = builtin("t-maze"), builtin("double-t-maze")

@@ -21,7 +21,9 @@ class ConnectCorrelated(StructuralRule):
         return True  # the sums need every step
 
     def edit(self, network: Network, now: Moment) -> None:
-        neurons, total, product = network.neurons, now.traces.total, now.traces.product
+        neurons = network.neurons
+        total = now.traces.total
+        product = now.traces.product
         for i in range(len(neurons)):
             total[i] += neurons[i].activity
             for j in range(len(neurons)):
@@ -29,7 +31,8 @@ class ConnectCorrelated(StructuralRule):
         steps = now.step + 1
         if steps % self.interval:
             return
-        best, pair = 0.0, (0, 0)
+        best = 0.0
+        pair = (0, 0)
         for i in range(len(neurons)):
             for j in range(len(neurons)):
                 if i != j and network.may_read(i, j) and network.find(i, j) < 0:
@@ -37,6 +40,7 @@ class ConnectCorrelated(StructuralRule):
                     own_i = product[i, i] - total[i] ** 2 / steps
                     own_j = product[j, j] - total[j] ** 2 / steps
                     if min(own_i, own_j) > 1e-9 and shared > best * (own_i * own_j) ** 0.5:
-                        best, pair = shared / (own_i * own_j) ** 0.5, (i, j)
+                        best = shared / (own_i * own_j) ** 0.5
+                        pair = (i, j)
         if best > 0:
             network.connect(pair[0], pair[1], now.genes.weight)

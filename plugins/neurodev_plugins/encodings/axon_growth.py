@@ -57,6 +57,8 @@ class Cells(NamedTuple):
 
 
 class AxonSpace(VectorSpace):
+    """A genome is each field of Cells in turn, and then the rules' genes."""
+
     def __init__(self, settings: AxonGrowth, blueprint: Blueprint) -> None:
         self.settings = settings
         self.blueprint = blueprint
@@ -82,9 +84,11 @@ class AxonSpace(VectorSpace):
 
     def develop(self, genomes: Genomes) -> Networks:
         cells = Cells(*np.split(genomes[:, : self.cut], len(Cells._fields), axis=1))
-        limit, targets = self.blueprint.weight_limit, slice(self.layout.inputs, None)
+        limit = self.blueprint.weight_limit
+        targets = slice(self.layout.inputs, None)
         reached = self.contacts(cells) & self.matrix.legal
-        hidden, bias = self.band[targets] <= self.settings.rows, 2 * cells.bias[:, targets] - 1
+        hidden = self.band[targets] <= self.settings.rows
+        bias = 2 * cells.bias[:, targets] - 1
         return self.matrix.networks(
             weight=reached * (limit * (2 * cells.weight - 1))[:, None, :],
             on=reached & (cells.innate > 0.5)[:, None, :],
@@ -108,6 +112,8 @@ class AxonSpace(VectorSpace):
                 target_y - y[:, None].astype("f4")
             ) ** 2
             reached |= gaps < self.settings.reach**2
-            for turn in (sin, -sin) if forks < self.settings.forks else ():
+            if forks == self.settings.forks:
+                continue
+            for turn in (sin, -sin):
                 segments.append((x, y, dx * cos - dy * turn, dx * turn + dy * cos, forks + 1))
         return reached

@@ -91,9 +91,13 @@ class CgpSpace(GenomeSpace):
     """A genome is the network itself, dormant neurons and all, one kind of gene after another."""
 
     def __init__(self, grid: Cgpann, blueprint: Blueprint) -> None:
-        self.grid, self.blueprint, self.layout = grid, blueprint, _layout(grid, blueprint)
-        layout, limit = self.layout, blueprint.weight_limit
-        neurons, slots = layout.neurons - layout.inputs, layout.synapses
+        self.grid = grid
+        self.blueprint = blueprint
+        self.layout = _layout(grid, blueprint)
+        layout = self.layout
+        limit = blueprint.weight_limit
+        neurons = layout.neurons - layout.inputs
+        slots = layout.synapses
         column = (layout.targets - layout.inputs) // grid.rows
         # By slot: the first neuron of its own column, and how many lie out of levels-back's reach.
         own = np.array(layout.starts)[column]
@@ -122,11 +126,14 @@ class CgpSpace(GenomeSpace):
         return self._draw(slice(None), (count, len(self.low)), rng)
 
     def mutate(self, genomes: Genomes, rng: Generator) -> Genomes:
-        grid, children = self.grid, genomes.copy()
+        grid = self.grid
+        children = genomes.copy()
         for kind in ("weight", "rule"):
-            reals, first = children[:, self.parts[kind]], self.parts[kind].start
+            reals = children[:, self.parts[kind]]
+            first = self.parts[kind].start
             if grid.nudge_rate and reals.size:
-                low, span = self.low[first], self.span[first]
+                low = self.low[first]
+                span = self.span[first]
                 nudges = rng.normal(0.0, grid.nudge_size * span, reals.shape)
                 reals += nudges * (
                     grid.nudge_rate == 1 or rng.random(reals.shape) < grid.nudge_rate
@@ -169,7 +176,8 @@ class CgpSpace(GenomeSpace):
 
 
 def _layout(grid: Cgpann, blueprint: Blueprint) -> Layout:
-    inputs, layers = blueprint.inputs, []
+    inputs = blueprint.inputs
+    layers = []
     for column in range(grid.columns):
         nearest = max(0, column - grid.levels_back) if grid.levels_back else 0
         beyond = grid.columns if grid.recurrence else column

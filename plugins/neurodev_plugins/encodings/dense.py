@@ -20,6 +20,7 @@ from neurodev import (
     setting,
 )
 from neurodev_plugins.encodings.activations import ActivationName, activations
+from neurodev_plugins.encodings.parts import Parts
 from neurodev_plugins.encodings.vectors import VectorSpace
 
 LayerSize = Annotated[int, setting(..., "Neurons.", ge=1, le=MAX_NEURONS)]
@@ -64,9 +65,11 @@ class DenseSpace(VectorSpace):
     """A genome is the weights, then the biases, the neuron types and the rules' genes."""
 
     def __init__(self, settings: Dense, blueprint: Blueprint) -> None:
-        self.settings, self.blueprint = settings, blueprint
+        self.settings = settings
+        self.blueprint = blueprint
         self.mutation_size = settings.mutation_size
-        layers, below = [], range(blueprint.inputs)
+        layers = []
+        below = range(blueprint.inputs)
         for depth, size in enumerate([*settings.hidden, blueprint.outputs]):
             own = range(below.stop, below.stop + size)
             loops = settings.recurrent and depth < max(1, len(settings.hidden))
@@ -77,10 +80,14 @@ class DenseSpace(VectorSpace):
             blueprint.inputs, blueprint.outputs, tuple(layers), activations([settings.activation])
         )
         self.neurons = layout.neurons - layout.inputs
-        biases = self.neurons if settings.biases else 0
-        types = self.neurons if blueprint.modulation else 0
-        self.cuts = np.cumsum([layout.synapses, biases, types])
-        signed, unit = self.cuts[1], types + blueprint.rule_gene_count(layout)
+        self.parts = Parts(
+            weights=layout.synapses,
+            biases=self.neurons if settings.biases else 0,
+            types=self.neurons if blueprint.modulation else 0,
+            rule_genes=blueprint.rule_gene_count(layout),
+        )
+        signed = self.parts.slices["biases"].stop
+        unit = self.parts.length - signed
         high = np.repeat([blueprint.weight_limit, 1.0], [signed, unit])
         self.bounds = np.repeat([-blueprint.weight_limit, 0.0], [signed, unit]), high
         self.sources = np.array(layout.fixed_sources, float, ndmin=2)
@@ -90,34 +97,40 @@ class DenseSpace(VectorSpace):
         """The genes of each neuron of the first layer, in rows that can change places: its
         synapses in and out, its bias and type, and the rules' genes for all those.
         """
-        layout, first = self.layout, self.layout.layers[0]
+        layout = self.layout
+        first = self.layout.layers[0]
         own = layout.inputs + np.arange(first.size)
-        sources, into_first = self.sources[0], layout.targets <= own[-1]
+        sources = self.sources[0]
+        into_first = layout.targets <= own[-1]
         slots = np.array(
             [np.flatnonzero((layout.targets == n) | ((sources == n) & ~into_first)) for n in own]
         )
-        _, biases, types, rest = np.split(np.arange(len(self.bounds[0])), self.cuts)
-        genes = self.blueprint.rule_genes(layout, rest[None])
-        of_neuron = [each[: first.size] for each in (biases, types, genes.neuron[0]) if each.size]
+        numbers = self.parts.of(np.arange(self.parts.length)[None])
+        genes = self.blueprint.rule_genes(layout, numbers["rule_genes"])
+        by_neuron = numbers["biases"][0], numbers["types"][0], genes.neuron[0]
+        of_neuron = [each[: first.size] for each in by_neuron if each.size]
         return np.column_stack([slots, genes.synapse[0][slots].reshape(first.size, -1), *of_neuron])
 
     def sample(self, count: int, rng: Generator) -> Genomes:
-        genomes = rng.random((count, len(self.bounds[0])))
-        signed = genomes[:, : self.cuts[1]]
+        genomes = rng.random((count, self.parts.length))
+        signed = genomes[:, : self.parts.slices["biases"].stop]
         signed -= 0.5
         signed *= 2 * self.settings.initial_range * self.blueprint.weight_limit
         return genomes
 
     def develop(self, genomes: Genomes) -> Networks:
-        layout, zeros = self.layout, np.zeros((1, self.neurons))
-        weights, biases, types, rule_genes = np.split(genomes, self.cuts, axis=1)
+        layout = self.layout
+        zeros = np.zeros((1, self.neurons))
+        genes = self.parts.of(genomes)
+        biases = genes["biases"]
+        types = genes["types"]
         return Networks(
             source=self.sources,
-            weight=weights,
+            weight=genes["weights"],
             on=np.ones((1, layout.synapses)),
             bias=biases if biases.size else zeros,
             activation=zeros,
             modulatory=types > 0.75 if types.size else zeros,
             output=np.arange(layout.neurons - layout.outputs, layout.neurons)[None],
-            genes=self.blueprint.rule_genes(layout, rule_genes),
+            genes=self.blueprint.rule_genes(layout, genes["rule_genes"]),
         )

@@ -18,6 +18,7 @@ from neurodev import (
 from neurodev_plugins.chance import one_each
 from neurodev_plugins.encodings.activations import ActivationName
 from neurodev_plugins.encodings.matrix import Matrix
+from neurodev_plugins.encodings.parts import Parts
 
 
 class Direct(Encoding):
@@ -70,22 +71,32 @@ class _Graph(NamedTuple):
 
 
 class DirectSpace(GenomeSpace):
+    """A genome is the parts of a _Graph, with room for `max_hidden` neurons."""
+
     def __init__(self, settings: Direct, blueprint: Blueprint) -> None:
-        self.settings, self.blueprint = settings, blueprint
-        inputs, hidden = blueprint.inputs, settings.max_hidden
+        self.settings = settings
+        self.blueprint = blueprint
+        inputs = blueprint.inputs
+        hidden = settings.max_hidden
         self.targets = hidden + blueprint.outputs
         self.neurons = neurons = inputs + self.targets
         self.matrix = Matrix(blueprint, [hidden], settings.recurrent, [settings.activation])
         self.layout = self.matrix.layout
         self.hidden = slice(inputs, inputs + hidden)
-        slots = self.layout.synapses
-        self.cuts = np.cumsum([neurons, self.targets, slots, slots, self.targets])
-        self.reals = slice(self.cuts[2], None)
-        self.length = self.cuts[-1] + blueprint.rule_gene_count(self.layout)
+        self.parts = Parts(
+            present=neurons,
+            modulatory=self.targets,
+            on=(self.targets, neurons),
+            weight=(self.targets, neurons),
+            bias=self.targets,
+            rule_genes=blueprint.rule_gene_count(self.layout),
+        )
+        self.reals = slice(self.parts.slices["weight"].start, None)
 
     def sample(self, count: int, rng: Generator) -> Genomes:
-        genomes = rng.random((count, self.length))
-        graph, settings = self._graph(genomes), self.settings
+        genomes = rng.random((count, self.parts.length))
+        graph = self._graph(genomes)
+        settings = self.settings
         graph.present[:] = 1
         graph.present[:, self.hidden] = np.arange(settings.max_hidden) < settings.initial_hidden
         graph.modulatory[:] = (graph.modulatory < 0.5) & self.blueprint.modulation
@@ -94,7 +105,8 @@ class DirectSpace(GenomeSpace):
         return genomes
 
     def mutate(self, genomes: Genomes, rng: Generator) -> Genomes:
-        children, settings = genomes.copy(), self.settings
+        children = genomes.copy()
+        settings = self.settings
         reals = children[:, self.reals]
         nudged = np.nonzero(rng.random(reals.shape) < settings.nudge_rate)
         reals[nudged] = rng.normal(reals[nudged], settings.nudge_size).clip(0, 1)
@@ -114,17 +126,19 @@ class DirectSpace(GenomeSpace):
         who, *slot = pick(graph.on == 1, settings.remove_synapse)
         graph.on[who, *slot] = 0
         who, *slot = pick(possible & (graph.on == 0), settings.add_synapse)
-        graph.on[who, *slot], graph.weight[who, *slot] = 1, rng.random(len(who))
+        graph.on[who, *slot] = 1
+        graph.weight[who, *slot] = rng.random(len(who))
         return children
 
     def cross(self, mothers: Genomes, fathers: Genomes, rng: Generator) -> Genomes:
         """The mother, with half of the father's neurons: their type, bias and incoming synapses."""
         children = mothers.copy()
-        child, father = self._graph(children), self._graph(fathers)
+        child = self._graph(children)
+        father = self._graph(fathers)
         taken = (rng.random(child.bias.shape) < 0.5) & (father.present[:, -self.targets :] == 1)
         child.present[:, -self.targets :][taken] = 1
-        for mine, his in zip(child[1:5], father[1:5], strict=True):
-            mine[taken] = his[taken]
+        for part in ("modulatory", "on", "weight", "bias"):
+            getattr(child, part)[taken] = getattr(father, part)[taken]
         np.copyto(
             child.rule_genes, father.rule_genes, where=rng.random(child.rule_genes.shape) < 0.5
         )
@@ -132,7 +146,8 @@ class DirectSpace(GenomeSpace):
         return children
 
     def develop(self, genomes: Genomes) -> Networks:
-        graph, limit = self._graph(genomes), self.blueprint.weight_limit
+        graph = self._graph(genomes)
+        limit = self.blueprint.weight_limit
         return self.matrix.networks(
             weight=limit * _cubed(graph.weight),
             on=graph.on,
@@ -142,11 +157,7 @@ class DirectSpace(GenomeSpace):
         )
 
     def _graph(self, genomes: Genomes) -> _Graph:
-        present, modulatory, on, weight, bias, rule_genes = np.split(genomes, self.cuts, axis=1)
-        square = len(genomes), self.targets, self.neurons
-        return _Graph(
-            present, modulatory, on.reshape(square), weight.reshape(square), bias, rule_genes
-        )
+        return _Graph(**self.parts.of(genomes))
 
     def _possible(self, graph: _Graph) -> Array:
         """The slots that join two present neurons legally."""
@@ -157,7 +168,9 @@ class DirectSpace(GenomeSpace):
 
     def _wire_up(self, graph: _Graph, who: Array, which: Array, rng: Generator) -> None:
         """Give new hidden neurons a type, and random synapses in and out."""
-        settings, count, source = self.settings, len(who), self.hidden.start + which
+        settings = self.settings
+        count = len(who)
+        source = self.hidden.start + which
         graph.modulatory[who, which] = (rng.random(count) < 0.5) & self.blueprint.modulation
         graph.bias[who, which] = rng.random(count)
         graph.on[who, which] = rng.random((count, self.neurons)) < settings.density

@@ -64,7 +64,9 @@ class HyperNeatSpace(GenomeSpace):
     """
 
     def __init__(self, settings: HyperNeat, blueprint: Blueprint) -> None:
-        self.settings, self.blueprint, rows = settings, blueprint, settings.hidden
+        self.settings = settings
+        self.blueprint = blueprint
+        rows = settings.hidden
         self.matrix = Matrix(blueprint, rows, settings.recurrent, [settings.activation])
         self.layout = self.matrix.layout
         inputs, outputs = blueprint.places()
@@ -74,7 +76,8 @@ class HyperNeatSpace(GenomeSpace):
             for i in range(size)
         ]
         places = np.array([*inputs, *hidden, *outputs])
-        self.slots, targets = np.flatnonzero(self.matrix.legal), places[blueprint.inputs :]
+        self.slots = np.flatnonzero(self.matrix.legal)
+        targets = places[blueprint.inputs :]
         target, source = divmod(self.slots, len(places))
         pairs = np.r_[
             np.c_[places[source], targets[target]], np.c_[0 * targets, targets], np.zeros((1, 4))
@@ -86,7 +89,8 @@ class HyperNeatSpace(GenomeSpace):
             len(self.queries), self.cuts[-1] + blueprint.network_genes, CPPN_WEIGHT_LIMIT
         )
         self.cppn = NeatSpace(settings, painted)
-        self.cross, self.distance = self.cppn.cross, self.cppn.distance
+        self.cross = self.cppn.cross
+        self.distance = self.cppn.distance
 
     def sample(self, count: int, rng: Generator) -> Genomes:
         return self.cppn.sample(count, rng)
@@ -104,7 +108,8 @@ class HyperNeatSpace(GenomeSpace):
         )
         synapses = np.zeros((len(genomes), self.layout.synapses, self.cuts[0]))
         synapses[:, self.slots] = of_synapses[:, : len(self.slots)]
-        neurons, limit = of_neurons[:, len(self.slots) : -1], self.blueprint.weight_limit
+        neurons = of_neurons[:, len(self.slots) : -1]
+        limit = self.blueprint.weight_limit
         strength = (abs(synapses[..., 0]) - self.settings.threshold) / (1 - self.settings.threshold)
         hidden = np.arange(neurons.shape[1]) < sum(self.settings.hidden)
         genes = of_network[:, -1], neurons[..., 2:], synapses[..., 1:]
@@ -118,7 +123,8 @@ class HyperNeatSpace(GenomeSpace):
 
     def paint(self, genomes: Genomes) -> Array:
         """The CPPNs' outputs, in (-1, 1): (genomes, outputs, queries)."""
-        graph, layout = self.cppn.graph(genomes), self.cppn.layout
+        graph = self.cppn.graph(genomes)
+        layout = self.cppn.layout
         weight = graph.weight * graph.enabled
         activity = np.zeros((len(genomes), layout.neurons, self.queries.shape[1]))
         activity[:, : layout.inputs] = self.queries

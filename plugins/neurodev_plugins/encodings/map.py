@@ -10,7 +10,9 @@ from neurodev_plugins.encodings.direct import Direct, DirectSpace
 from neurodev_plugins.encodings.matrix import Matrix
 
 # A vertex's and an edge's own labels follow the rules' genes, and like them crowd around 0.5.
-SINGLE_ABOVE, ONE_TO_ONE_BELOW, BELL_ABOVE = 0.5625, 0.5, 0.7
+SINGLE_ABOVE = 0.5625
+ONE_TO_ONE_BELOW = 0.5
+BELL_ABOVE = 0.7
 
 
 class Map(Direct):
@@ -35,10 +37,13 @@ class Map(Direct):
 
 
 class MapSpace(GenomeSpace):
+    """A genome is that of a `direct` graph, whose vertices are spread out into maps."""
+
     def __init__(self, settings: Map, blueprint: Blueprint) -> None:
         inputs, outputs = (_maps(places, bool(blueprint.geometry)) for places in blueprint.places())
         size = settings.size or max(2, *np.bincount(inputs), *np.bincount(outputs))
-        hidden, first = settings.max_hidden, inputs.max() + 1
+        hidden = settings.max_hidden
+        first = inputs.max() + 1
         self.matrix = Matrix(blueprint, [hidden * size], settings.recurrent, [settings.activation])
         self.layout = self.matrix.layout
         of_graph = blueprint._replace(
@@ -54,7 +59,8 @@ class MapSpace(GenomeSpace):
         sizes = np.bincount(vertex)[vertex]
         rank = np.tril(vertex == vertex[:, None], -1).sum(axis=1)
         targets = slice(blueprint.inputs, None)
-        self.vertex, self.hidden = vertex[targets] - first, slice(hidden * size)
+        self.vertex = vertex[targets] - first
+        self.hidden = slice(hidden * size)
         self.edge = self.vertex[:, None] * self.graph.neurons + vertex
         self.leads = rank[targets] == 0
         place = (rank + 0.5) / sizes
@@ -73,7 +79,8 @@ class MapSpace(GenomeSpace):
 
     def develop(self, genomes: Genomes) -> Networks:
         graph = self.graph.develop(genomes)
-        of_vertex, of_edge = graph.genes.neuron, graph.genes.synapse
+        of_vertex = graph.genes.neuron
+        of_edge = graph.genes.synapse
         single = np.zeros((len(genomes), self.layout.neurons), bool)
         single[:, self.inputs :][:, self.hidden] = (
             of_vertex[:, self.vertex[self.hidden], -1] > SINGLE_ABOVE
@@ -96,7 +103,8 @@ class MapSpace(GenomeSpace):
         genes = RuleGenes(
             graph.genes.network, of_vertex[:, self.vertex, :-1], of_edge[:, self.edge.ravel(), :-1]
         )
-        bias, modulatory = graph.bias[:, self.vertex], graph.modulatory[:, self.vertex]
+        bias = graph.bias[:, self.vertex]
+        modulatory = graph.modulatory[:, self.vertex]
         return self.matrix.networks(weight, on, bias, modulatory, genes)
 
 

@@ -10,6 +10,7 @@ from neurodev import Array, Blueprint, Encoding, Genomes, GenomeSpace, Networks,
 from neurodev_plugins.chance import one_each, picks
 from neurodev_plugins.encodings.activations import ActivationName
 from neurodev_plugins.encodings.matrix import Matrix
+from neurodev_plugins.encodings.parts import Parts
 
 REDRAWN = 0.1  # of mutated weights; the others are nudged
 STAYS_DISABLED = 0.75  # the chance for a gene that either parent has disabled
@@ -87,22 +88,30 @@ class NeatSpace(GenomeSpace):
         activation: ActivationName = "tanh",
         biases: bool = True,
     ) -> None:
-        self.settings, self.blueprint, self.biases = settings, blueprint, biases
+        self.settings = settings
+        self.blueprint = blueprint
+        self.biases = biases
         self.matrix = Matrix(blueprint, [1] * settings.max_hidden, recurrent, [activation])
-        self.layout, (targets, neurons) = self.matrix.layout, self.matrix.legal.shape
+        self.layout = self.matrix.layout
+        (targets, neurons) = self.matrix.legal.shape
         self.hidden = range(blueprint.inputs, blueprint.inputs + settings.max_hidden)
-        self.cuts = np.cumsum([0, neurons, targets, targets, *[targets * neurons] * 3]).tolist()
-        self.length = self.cuts[-1] + blueprint.rule_gene_count(self.layout)
+        self.parts = Parts(
+            identity=neurons,
+            kind=targets,
+            bias=targets,
+            innovation=(targets, neurons),
+            enabled=(targets, neurons),
+            weight=(targets, neurons),
+            rule_genes=blueprint.rule_gene_count(self.layout),
+        )
 
     def graph(self, genomes: Genomes) -> Graph:
-        parts = [genomes[:, a:b] for a, b in zip(self.cuts, [*self.cuts[1:], None], strict=True)]
-        square = len(genomes), *self.matrix.legal.shape
-        parts[3:6] = (part.reshape(square) for part in parts[3:6])
-        return Graph(*parts)
+        return Graph(**self.parts.of(genomes))
 
     def sample(self, count: int, rng: Generator) -> Genomes:
-        genomes = np.zeros((count, self.length))
-        graph, outputs = self.graph(genomes), slice(len(self.hidden), None)
+        genomes = np.zeros((count, self.parts.length))
+        graph = self.graph(genomes)
+        outputs = slice(len(self.hidden), None)
         graph.identity[:] = 1 + np.arange(self.layout.neurons)
         graph.identity[:, self.hidden] = 0
         graph.rule_genes[:] = rng.random(graph.rule_genes.shape)
@@ -114,13 +123,16 @@ class NeatSpace(GenomeSpace):
         return genomes
 
     def mutate(self, genomes: Genomes, rng: Generator) -> Genomes:
-        children, settings = genomes.copy(), self.settings
-        graph, chances = self.graph(children), rng.random((4, len(genomes)))
-        splits = chances[0] < settings.add_neuron
-        adds = ~splits & (chances[1] < settings.add_synapse)
-        moves = ~splits & ~adds & (chances[2] < settings.mutate_weights)
+        children = genomes.copy()
+        settings = self.settings
+        graph = self.graph(children)
+        to_split, to_add, to_move, to_toggle = rng.random((4, len(genomes)))
+        splits = to_split < settings.add_neuron
+        adds = ~splits & (to_add < settings.add_synapse)
+        moves = ~splits & ~adds & (to_move < settings.mutate_weights)
 
-        exists, present = graph.innovation > 0, graph.identity > 0
+        exists = graph.innovation > 0
+        present = graph.identity > 0
         targets = present[:, self.layout.inputs :]
         self._move(graph.weight, exists & moves[:, None, None], rng)
         self._move(graph.bias, targets & (moves & self.biases)[:, None], rng)
@@ -129,7 +141,7 @@ class NeatSpace(GenomeSpace):
         )
         graph.rule_genes[place] = rng.normal(graph.rule_genes[place], GENE_NUDGE).clip(0, 1)
 
-        place = one_each(exists, chances[3] < settings.toggle, rng)
+        place = one_each(exists, to_toggle < settings.toggle, rng)
         graph.enabled[place] = 1 - graph.enabled[place]
         free = self.matrix.legal & ~exists & present[:, None, :] & targets[:, :, None]
         who, target, source = one_each(free, adds, rng)
@@ -140,7 +152,8 @@ class NeatSpace(GenomeSpace):
     def cross(self, mothers: Genomes, fathers: Genomes, rng: Generator) -> Genomes:
         """The mother, who should be the fitter, with each matching gene from either parent."""
         children = mothers.copy()
-        child, father = self.graph(children), self.graph(fathers)
+        child = self.graph(children)
+        father = self.graph(fathers)
         shared = np.nonzero((child.innovation == father.innovation) & (child.innovation > 0))
         his, disable = rng.random((2, len(shared[0])))
         child.weight[shared] = np.where(his < 0.5, father.weight[shared], child.weight[shared])
@@ -155,9 +168,11 @@ class NeatSpace(GenomeSpace):
 
     def distance(self, genomes: Genomes, others: Genomes) -> Array:
         """(genomes, others): the unmatched genes, plus the matched ones' mean weight difference."""
-        innovations, weights = slice(*self.cuts[3:5]), slice(*self.cuts[5:7])
+        innovations = self.parts.slices["innovation"]
+        weights = self.parts.slices["weight"]
         used = np.flatnonzero(others[:, innovations].any(axis=0))
-        mine, theirs = genomes[:, innovations], others[:, innovations]
+        mine = genomes[:, innovations]
+        theirs = others[:, innovations]
         matched = (mine[:, None, used] == theirs[:, used]) & (theirs[:, used] > 0)
         gaps = abs(genomes[:, weights][:, None, used] - others[:, weights][:, used])
         matches = matched.sum(axis=2)
@@ -177,19 +192,22 @@ class NeatSpace(GenomeSpace):
         return rng.uniform(-reach, reach, shape)
 
     def _move(self, values: Array, which: Array, rng: Generator) -> None:
-        old, limit = values[which], self.blueprint.weight_limit
+        old = values[which]
+        limit = self.blueprint.weight_limit
         new = self._fresh(len(old), rng) + old * (rng.random(len(old)) >= REDRAWN)
         values[which] = new.clip(-limit, limit)
 
     def _connect(self, graph: Graph, who: Array, target: Array, source: Array, weight: Any) -> None:
         ends = graph.identity[who, source], graph.identity[who, self.layout.inputs + target]
         graph.innovation[who, target, source] = innovation_number(*ends, salt=0)
-        graph.enabled[who, target, source], graph.weight[who, target, source] = 1, weight
+        graph.enabled[who, target, source] = 1
+        graph.weight[who, target, source] = weight
 
     def _split(self, graph: Graph, *synapses: Array, rng: Generator) -> None:
         """A new neuron takes the free place between the two ends that its number points to."""
         who, target, source = synapses
-        inputs, places = self.layout.inputs, np.array(self.hidden)
+        inputs = self.layout.inputs
+        places = np.array(self.hidden)
         identity = innovation_number(
             graph.identity[who, source], graph.identity[who, inputs + target], salt=1
         )
@@ -201,7 +219,8 @@ class NeatSpace(GenomeSpace):
         who, target, source, identity, new = (
             each[free.any(axis=1)] for each in (who, target, source, identity, new)
         )
-        graph.identity[who, inputs + new], graph.kind[who, new] = identity, rng.random(len(who))
+        graph.identity[who, inputs + new] = identity
+        graph.kind[who, new] = rng.random(len(who))
         self._connect(graph, who, new, source, min(1.0, self.blueprint.weight_limit))
         self._connect(graph, who, target, inputs + new, graph.weight[who, target, source])
         # A modulatory neuron carries no signal, so the synapse that it sits beside stays on.

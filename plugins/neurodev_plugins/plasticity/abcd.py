@@ -19,5 +19,6 @@ class Abcd(SynapticRule):
         return [Gene("rate", 0.0, self.max_rate), *coefficients]
 
     def change(self, synapse: Synapse, genes: Any) -> Real:
-        pre, post = synapse.pre, synapse.post
+        pre = synapse.pre
+        post = synapse.post
         return genes.rate * fma(fma(genes.A, post, genes.B), pre, fma(genes.C, post, genes.D))

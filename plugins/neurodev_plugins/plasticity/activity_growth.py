@@ -33,7 +33,8 @@ class ActivityGrowth(StructuralRule):
         traces = now.traces
         for n, neuron in enumerate(network.neurons):
             traces.looks[n] = min(traces.looks[n] + 1, self.memory)
-            share, surprise = 1 / traces.looks[n], neuron.activity - traces.mean[n]
+            share = 1 / traces.looks[n]
+            surprise = neuron.activity - traces.mean[n]
             traces.mean[n] += share * surprise
             traces.variance[n] = (1 - share) * (traces.variance[n] + share * surprise**2)
             if not traces.grown[n] and traces.variance[n] > now.genes.threshold[n] ** 2:

@@ -31,8 +31,10 @@ class Floreano(SynapticRule):
     def change(self, synapse: Synapse, genes: Any) -> Real:
         x, y = clip(synapse.pre, 0.0, 1.0), clip(synapse.post, 0.0, 1.0)
         w = minimum(abs(synapse.weight) * (1 / self.strength), 1.0)
-        hebb, agreement = (1 - w) * x * y, tanh(4 * (1 - abs(x - y)) - 2)
-        postsynaptic, presynaptic = w * (x - 1) * y + hebb, w * x * (y - 1) + hebb
+        hebb = (1 - w) * x * y
+        agreement = tanh(4 * (1 - abs(x - y)) - 2)
+        postsynaptic = w * (x - 1) * y + hebb
+        presynaptic = w * x * (y - 1) + hebb
         covariance = where(agreement > 0, 1 - w, w) * agreement
         step = (
             RATE_STEP * genes.rate * take([hebb, postsynaptic, presynaptic, covariance], genes.rule)

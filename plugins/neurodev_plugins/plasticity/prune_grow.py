@@ -33,7 +33,9 @@ class PruneGrow(StructuralRule):
     def edit(self, network: Network, now: Moment) -> None:
         genes = now.genes
         for neuron in network.neurons:
-            for slot in range(neuron.first_slot, neuron.end_slot if neuron.live else 0):
+            if not neuron.live:
+                continue
+            for slot in range(neuron.first_slot, neuron.end_slot):
                 synapse = network.synapses[slot]
                 coincidence = abs(network.neurons[synapse.source].activity * neuron.activity)
                 if synapse.on:

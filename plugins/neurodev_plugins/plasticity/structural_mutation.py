@@ -7,17 +7,18 @@ from neurodev import Moment, Needs, Network, Random, StructuralRule, setting
 from neurodev.math import Mask
 
 Kind: TypeAlias = Literal["source", "weight", "switch", "activation", "output"]
+SOURCE, WEIGHT, SWITCH, ACTIVATION, OUTPUT = range(len(get_args(Kind)))
 
 
 def mutate_one_gene(network: Network, mutable: tuple[bool, ...], random: Random) -> None:
     """`mutable` says, for each Kind in turn, whether such genes may be hit."""
     slots = len(network.synapses)
     # Line the mutable genes up by kind, and find where each kind ends.
-    sources = mutable[0] * slots
-    weights = sources + mutable[1] * slots
-    switches = weights + mutable[2] * slots
-    activations = switches + mutable[3] * (len(network.neurons) - network.inputs)
-    gene = int(random.below(activations + mutable[4] * len(network.outputs)))
+    sources = mutable[SOURCE] * slots
+    weights = sources + mutable[WEIGHT] * slots
+    switches = weights + mutable[SWITCH] * slots
+    activations = switches + mutable[ACTIVATION] * (len(network.neurons) - network.inputs)
+    gene = int(random.below(activations + mutable[OUTPUT] * len(network.outputs)))
 
     if gene < sources:
         network.rewire(gene, network.random_source(network.synapses[gene].target, random))

@@ -20,7 +20,8 @@ def sparseness(behaviour: Array, others: Array, neighbours: int) -> Array:
     from scipy.spatial.distance import cdist  # slow to import
 
     others = others[:: -(-len(others) // _MOST_OTHERS)]
-    nearest, rows = min(neighbours + 1, len(others)), max(1, _BLOCK // len(others))
+    nearest = min(neighbours + 1, len(others))
+    rows = max(1, _BLOCK // len(others))
     blocks = (cdist(behaviour[i : i + rows], others) for i in range(0, len(behaviour), rows))
     closest = (np.partition(each, nearest - 1, axis=1)[:, :nearest] for each in blocks)
     return np.concatenate([np.sort(each, axis=1).mean(axis=1) for each in closest])

@@ -1,11 +1,11 @@
 """Operators on real vectors that the searches of Gomez et al. (2008) share."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
 
-from neurodev import Array, Genomes, Search, SearchState, setting
+from neurodev import Array, Genomes, Search, SearchState, UnitSpace, setting
 
 
 class Breeder(Search):
@@ -18,7 +18,9 @@ class Breeder(Search):
         0.015, "Scale of the Cauchy noise, as a share of a gene's range.", gt=0, le=1
     )
 
-    def perturbed(self, values: Array, bounds: Any, which: Any, rng: Generator) -> Array:
+    def perturbed(
+        self, values: Array, bounds: Sequence[Array], which: Array | bool, rng: Generator
+    ) -> Array:
         low, high = bounds
         noise = self.mutation_size * (high - low) * rng.standard_cauchy(values.shape)
         # Noise of more than half the range would mostly leave the gene at a bound.
@@ -26,7 +28,7 @@ class Breeder(Search):
         return np.asarray((values + noise * which).clip(low, high))
 
 
-def blocks_of(space: Any) -> Array:
+def blocks_of(space: UnitSpace) -> Array:
     """For each gene, the number of its unit. Genes of no unit form one more block."""
     blocks = np.full(len(space.bounds[0]), len(space.units))
     blocks[space.units] = np.arange(len(space.units))[:, None]
@@ -39,8 +41,10 @@ def offspring(ranked: Genomes, blocks: Array, rng: Generator) -> Genomes:
     They are crossed at one point within each block.
     """
     quarter = max(1, len(ranked) // 4)
-    mothers, fathers = ranked[:quarter], ranked[rng.integers(np.arange(quarter).clip(min=1))]
-    order, sizes = np.argsort(blocks, kind="stable"), np.bincount(blocks)
+    mothers = ranked[:quarter]
+    fathers = ranked[rng.integers(np.arange(quarter).clip(min=1))]
+    order = np.argsort(blocks, kind="stable")
+    sizes = np.bincount(blocks)
     place = np.argsort(order) - (sizes.cumsum() - sizes)[blocks]
     before = place < (rng.random((quarter, len(sizes))) * sizes)[:, blocks]
     return np.concatenate([np.where(before, mothers, fathers), np.where(before, fathers, mothers)])
@@ -48,7 +52,8 @@ def offspring(ranked: Genomes, blocks: Array, rng: Generator) -> Genomes:
 
 def one_gene_each(blocks: Array, rows: int, chance: float, rng: Generator) -> Array:
     """A mask that has, with this chance, one gene of each block in each row."""
-    order, sizes = np.argsort(blocks, kind="stable"), np.bincount(blocks)
+    order = np.argsort(blocks, kind="stable")
+    sizes = np.bincount(blocks)
     row, block = np.nonzero(rng.random((rows, len(sizes))) < chance)
     mask = np.zeros((rows, len(blocks)), bool)
     mask[row, order[(sizes.cumsum() - sizes)[block] + rng.integers(sizes[block])]] = True
@@ -74,7 +79,7 @@ class Burster(Breeder):
     bursts: int = setting(2, "Bursts in a row that may fail before a restart.", ge=0)
 
     def renewed(
-        self, state: SearchState, space: Any, size: int, blocks: Array, rng: Generator
+        self, state: SearchState, space: UnitSpace, size: int, blocks: Array, rng: Generator
     ) -> Genomes:
         """The next population, given `state["ranked"]`. Children replace the worst half."""
         if state and state["stagnant"] >= self.burst_after:
@@ -83,7 +88,7 @@ class Burster(Breeder):
                 return self.perturbed(np.tile(state["best"], (size, 1)), space.bounds, True, rng)
             state.clear()  # which also ends the reign of a lucky best
         if not state:
-            return np.asarray(space.sample(size, rng))
+            return space.sample(size, rng)
         children = offspring(state["ranked"], blocks, rng)
         mutated = one_gene_each(blocks, len(children), self.mutation_rate, rng)
         children = self.perturbed(children, space.bounds, mutated, rng)

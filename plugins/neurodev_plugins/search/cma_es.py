@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from neurodev import MAX_POPULATION, Genomes, Outcomes, Search, SearchState, setting
+from neurodev import MAX_POPULATION, BoundedSpace, Genomes, Outcomes, Search, SearchState, setting
 
 _FULL_COVARIANCE_GENES = 500  # beyond this only the diagonal adapts: the matrix costs genes^3
 _FULL_COVARIANCE_NUMBERS = 2**24  # likewise: the library holds two matrices for each genome
@@ -38,7 +38,7 @@ class CmaEs(Search):
     def platform(self) -> str:
         return _platform()
 
-    def ask(self, state: SearchState, space: Any, rng: Generator) -> Genomes:
+    def ask(self, state: SearchState, space: BoundedSpace, rng: Generator) -> Genomes:
         low, high = space.bounds
         if "start" not in state:
             usual = 4 + int(3 * np.log(len(low)))
@@ -70,7 +70,8 @@ class CmaEs(Search):
     def _restore(self, state: SearchState) -> Any:
         import cmaes  # slow to import, as it loads scipy
 
-        genes, population = len(state["start"]), int(state["population"])
+        genes = len(state["start"])
+        population = int(state["population"])
         full = genes <= _FULL_COVARIANCE_GENES and population * genes**2 <= _FULL_COVARIANCE_NUMBERS
         if _COVARIANCE in state:  # it stays the kind that it began as
             full = state[_COVARIANCE].ndim == 2
@@ -102,7 +103,8 @@ def _thread_pools() -> Any:
 def _platform() -> str:
     """The kernels that numpy's BLAS and numpy itself have picked."""
     config: Any = np.show_config("dicts")
-    blas, simd = config["Build Dependencies"]["blas"], config["SIMD Extensions"]
+    blas = config["Build Dependencies"]["blas"]
+    simd = config["SIMD Extensions"]
     kernels = {pool["architecture"] for pool in _thread_pools().info() if "architecture" in pool}
     newest = [*simd["baseline"], *simd.get("found", ())][-1]
     return " ".join([blas["name"], str(blas.get("version")), *sorted(kernels), newest])

@@ -1,11 +1,9 @@
 """Conventional neuroevolution, as Gomez et al. (2008) ran it."""
 
-from typing import Any
-
 import numpy as np
 from numpy.random import Generator
 
-from neurodev import MAX_POPULATION, Genomes, Outcomes, SearchState, setting
+from neurodev import MAX_POPULATION, Genomes, Outcomes, SearchState, UnitSpace, setting
 from neurodev_plugins.search.breeding import Burster, blocks_of, note_best
 
 
@@ -16,7 +14,7 @@ class Cne(Burster):
 
     population: int = setting(400, "Genomes in a generation.", ge=4, le=MAX_POPULATION)
 
-    def ask(self, state: SearchState, space: Any, rng: Generator) -> Genomes:
+    def ask(self, state: SearchState, space: UnitSpace, rng: Generator) -> Genomes:
         return self.renewed(state, space, self.population, blocks_of(space), rng)
 
     def tell(self, state: SearchState, genomes: Genomes, outcomes: Outcomes) -> None:

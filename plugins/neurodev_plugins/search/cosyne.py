@@ -1,11 +1,9 @@
 """Cooperative synapse neuroevolution (Gomez, Schmidhuber and Miikkulainen, 2008)."""
 
-from typing import Any
-
 import numpy as np
 from numpy.random import Generator
 
-from neurodev import MAX_POPULATION, Genomes, Outcomes, SearchState, setting
+from neurodev import MAX_POPULATION, Genomes, Outcomes, SearchState, UnitSpace, setting
 from neurodev_plugins.search.breeding import Breeder, blocks_of, note_best, offspring
 
 
@@ -25,10 +23,10 @@ class Cosyne(Breeder):
         0, "Generations without a better fitness before a restart; 0 for never.", ge=0
     )
 
-    def ask(self, state: SearchState, space: Any, rng: Generator) -> Genomes:
+    def ask(self, state: SearchState, space: UnitSpace, rng: Generator) -> Genomes:
         if not state or 0 < self.patience <= state["stagnant"]:
             state.clear()
-            return np.asarray(space.sample(self.population, rng))
+            return space.sample(self.population, rng)
         size = self.population
         rows = np.concatenate([state["ranked"], offspring(state["ranked"], blocks_of(space), rng)])
         mutated = rng.random(rows.shape) < self.mutation_rate

@@ -1,11 +1,9 @@
 """Enforced subpopulations (Gomez and Miikkulainen)."""
 
-from typing import Any
-
 import numpy as np
 from numpy.random import Generator
 
-from neurodev import MAX_POPULATION, Genomes, Outcomes, SearchState, setting
+from neurodev import MAX_POPULATION, Genomes, Outcomes, SearchState, UnitSpace, setting
 from neurodev_plugins.search.breeding import Burster, blocks_of, note_best
 
 
@@ -23,7 +21,7 @@ class Esp(Burster):
     def generation_size(self) -> int:
         return self.subpopulation * self.trials
 
-    def ask(self, state: SearchState, space: Any, rng: Generator) -> Genomes:
+    def ask(self, state: SearchState, space: UnitSpace, rng: Generator) -> Genomes:
         """A row of the pool holds one candidate for each block, and only as a convenience."""
         blocks = blocks_of(space)
         pool = self.renewed(state, space, self.subpopulation, blocks, rng)

@@ -50,7 +50,8 @@ class Nsga2(Search):
         if state:
             trusted = ~self._doubted(state)
             pool = {name: np.concatenate([new, state[name][trusted]]) for name, new in pool.items()}
-        fitness, behaviour = pool["fitness"], pool["behaviour"]
+        fitness = pool["fitness"]
+        behaviour = pool["behaviour"]
         diversity = np.where(
             np.isfinite(fitness), sparseness(behaviour, behaviour, self.neighbours), -1
         )
@@ -70,11 +71,13 @@ def best_trade_offs(first: Array, second: Array, count: int) -> Array:
 
     Of two equal points, the later goes to the next front.
     """
-    left, chosen = np.lexsort((-second, -first)), list[int]()
+    left = np.lexsort((-second, -first))
+    chosen = list[int]()
     while len(chosen) < count:
         values = second[left]
         undominated = np.r_[True, values[1:] > np.maximum.accumulate(values)[:-1]]
-        front, left = left[undominated], left[~undominated]
+        front = left[undominated]
+        left = left[~undominated]
         room = np.full(len(front), np.inf)
         if len(front) > 2:
             ends = (first[front], second[front])

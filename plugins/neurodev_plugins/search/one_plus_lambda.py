@@ -49,7 +49,8 @@ class OnePlusLambda(Search):
         return space.mutate(state["parent"][None].repeat(self.offspring, axis=0), rng)
 
     def tell(self, state: SearchState, genomes: Genomes, outcomes: Outcomes) -> None:
-        best, founding = outcomes.fitness.argmax(), "parent" not in state
+        best = outcomes.fitness.argmax()
+        founding = "parent" not in state
         fitness = outcomes.fitness[best]
         if founding or fitness >= state["fitness"] or self._doubts(state):
             state.update(parent=genomes[best], fitness=fitness, noisy=outcomes.noisy[best])

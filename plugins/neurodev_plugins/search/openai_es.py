@@ -1,11 +1,18 @@
 """The evolution strategy of Salimans et al. (2017)."""
 
-from typing import Any
-
 import numpy as np
 from numpy.random import Generator
 
-from neurodev import MAX_POPULATION, Array, Genomes, Outcomes, Search, SearchState, setting
+from neurodev import (
+    MAX_POPULATION,
+    Array,
+    BoundedSpace,
+    Genomes,
+    Outcomes,
+    Search,
+    SearchState,
+    setting,
+)
 
 MOMENTUM, SMOOTHING = 0.9, 0.999  # Adam's
 
@@ -29,7 +36,7 @@ class OpenAiEs(Search):
     def generation_size(self) -> int:
         return 2 * self.pairs
 
-    def ask(self, state: SearchState, space: Any, rng: Generator) -> Genomes:
+    def ask(self, state: SearchState, space: BoundedSpace, rng: Generator) -> Genomes:
         low, high = space.bounds
         if not state:
             state.update(mean=space.sample(1, rng)[0], span=high - low, steps=np.array(0))
@@ -40,7 +47,8 @@ class OpenAiEs(Search):
         return np.asarray(np.concatenate([mean + noise, mean - noise]).clip(low, high))
 
     def tell(self, state: SearchState, genomes: Genomes, outcomes: Outcomes) -> None:
-        ranks, steps = _ranks(outcomes.fitness), state["steps"] + 1
+        ranks = _ranks(outcomes.fitness)
+        steps = state["steps"] + 1
         plus, minus = np.split(genomes, 2)
         gradient = np.einsum("p,pg->g", ranks[: self.pairs] - ranks[self.pairs :], plus - minus)
         first = MOMENTUM * state["first"] + (1 - MOMENTUM) * gradient

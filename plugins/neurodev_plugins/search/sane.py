@@ -1,11 +1,11 @@
 """Symbiotic, adaptive neuroevolution (Moriarty and Miikkulainen)."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
 
-from neurodev import MAX_POPULATION, Array, Genomes, Outcomes, SearchState, setting
+from neurodev import MAX_POPULATION, Array, Genomes, Outcomes, SearchState, UnitSpace, setting
 from neurodev_plugins.search.breeding import Breeder, note_best, offspring
 
 BEST_NETWORKS = 5  # that count toward a neuron's credit
@@ -29,7 +29,7 @@ class Sane(Breeder):
     def generation_size(self) -> int:
         return max(self.neurons, self.blueprints)
 
-    def ask(self, state: SearchState, space: Any, rng: Generator) -> Genomes:
+    def ask(self, state: SearchState, space: UnitSpace, rng: Generator) -> Genomes:
         units = space.units
         if state and state["stagnant"] < self.patience:
             self._breed(state, space, rng)
@@ -44,7 +44,8 @@ class Sane(Breeder):
     def tell(self, state: SearchState, genomes: Genomes, outcomes: Outcomes) -> None:
         note_best(state, genomes, outcomes.fitness)
         order = np.argsort(-outcomes.fitness, kind="stable")
-        fitness, pointers = outcomes.fitness[order], state["pointers"][order]
+        fitness = outcomes.fitness[order]
+        pointers = state["pointers"][order]
         finite = np.isfinite(fitness)
         gain = np.where(finite, fitness, 0.0) - fitness[finite].min(initial=0.0) * finite
         # Each pairing of a neuron and a network once: by neuron, and then best network first.
@@ -56,20 +57,21 @@ class Sane(Breeder):
         state.update(neurons=state["neurons"][ranking], networks=genomes[order])
         state["pointers"] = np.argsort(ranking)[pointers]
 
-    def _breed(self, state: SearchState, space: Any, rng: Generator) -> None:
+    def _breed(self, state: SearchState, space: UnitSpace, rng: Generator) -> None:
         """Both populations stand best first, and children replace their worst halves."""
         bounds = [each[space.units[0]] for each in space.bounds]
         born = self._replace_worst(state["neurons"], bounds, rng)
         self._replace_worst(state["networks"], space.bounds, rng)
 
         pointers = offspring(state["pointers"], np.zeros(len(space.units), int), rng)
-        parents, chance = born // 2, rng.random(pointers.shape)
+        parents = born // 2
+        chance = rng.random(pointers.shape)
         children = self.neurons - born + pointers + parents * rng.integers(2, size=pointers.shape)
         pointers = np.where((pointers < parents) & (chance < TO_CHILD), children, pointers)
         anywhere = rng.integers(self.neurons, size=pointers.shape)
         state["pointers"][-len(pointers) :] = np.where(chance > 1 - TO_ANY, anywhere, pointers)
 
-    def _replace_worst(self, ranked: Array, bounds: Any, rng: Generator) -> int:
+    def _replace_worst(self, ranked: Array, bounds: Sequence[Array], rng: Generator) -> int:
         children = offspring(ranked, np.zeros(ranked.shape[1], int), rng)
         mutated = rng.random(children.shape) < self.mutation_rate
         ranked[-len(children) :] = self.perturbed(children, bounds, mutated, rng)

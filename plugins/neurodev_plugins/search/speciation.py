@@ -1,11 +1,18 @@
 """NEAT's search (Stanley and Miikkulainen, 2002)."""
 
-from typing import Any
-
 import numpy as np
 from numpy.random import Generator
 
-from neurodev import MAX_POPULATION, Array, Genomes, Outcomes, Search, SearchState, setting
+from neurodev import (
+    MAX_POPULATION,
+    Array,
+    Genomes,
+    MatingSpace,
+    Outcomes,
+    Search,
+    SearchState,
+    setting,
+)
 from neurodev_plugins.search.breeding import note_best
 
 CHAMPION_SPECIES = 5  # a species with more children than this keeps its champion unchanged
@@ -38,13 +45,15 @@ class Speciation(Search):
         100, "Generations without a better fitness before a restart; 0 for never.", ge=0
     )
 
-    def ask(self, state: SearchState, space: Any, rng: Generator) -> Genomes:
+    def ask(self, state: SearchState, space: MatingSpace, rng: Generator) -> Genomes:
         if not state or 0 < self.patience <= state["stagnant"]:
             state.clear()
-            return np.asarray(space.sample(self.population, rng))
-        genomes, fitness = state["genomes"], state["fitness"]
+            return space.sample(self.population, rng)
+        genomes = state["genomes"]
+        fitness = state["fitness"]
         species = self._speciate(state, space)
-        order, sizes = np.lexsort((-fitness, species)), np.bincount(species)
+        order = np.lexsort((-fitness, species))
+        sizes = np.bincount(species)
         starts = sizes.cumsum() - sizes
         champions = order[starts]
         state["representatives"] = genomes[champions]
@@ -75,20 +84,25 @@ class Speciation(Search):
         state.update(genomes=genomes, fitness=outcomes.fitness)
         note_best(state, genomes, outcomes.fitness)
 
-    def _speciate(self, state: SearchState, space: Any) -> Array:
+    def _speciate(self, state: SearchState, space: MatingSpace) -> Array:
         """Each genome's species: the nearest, if that is near enough, or else a new one."""
-        genomes, old, threshold = state["genomes"], state["representatives"], state["threshold"]
-        species, gaps = np.zeros(len(genomes), int), np.full(len(genomes), np.inf)
+        genomes = state["genomes"]
+        old = state["representatives"]
+        threshold = state["threshold"]
+        species = np.zeros(len(genomes), int)
+        gaps = np.full(len(genomes), np.inf)
         rows = max(1, _BLOCK // max(1, len(old)))
         for first in range(0, len(genomes) if len(old) else 0, rows):
             block = slice(first, first + rows)
             distances = space.distance(genomes[block], old)
-            species[block], gaps[block] = distances.argmin(axis=1), distances.min(axis=1)
+            species[block] = distances.argmin(axis=1)
+            gaps[block] = distances.min(axis=1)
         count = len(old)
         while len(strays := np.flatnonzero(gaps >= threshold)) and count < MAX_SPECIES:
             distances = space.distance(genomes[strays], genomes[strays[:1]])[:, 0]
             nearer = distances < gaps[strays]
-            species[strays[nearer]], gaps[strays[nearer]] = count, distances[nearer]
+            species[strays[nearer]] = count
+            gaps[strays[nearer]] = distances[nearer]
             count += 1
 
         alive, species = np.unique(species, return_inverse=True)
@@ -100,7 +114,8 @@ class Speciation(Search):
 
     def _quotas(self, state: SearchState, species: Array, sizes: Array) -> Array:
         """Each species' children, in proportion to its mean fitness above the worst."""
-        fitness, finite = state["fitness"], np.isfinite(state["fitness"])
+        fitness = state["fitness"]
+        finite = np.isfinite(state["fitness"])
         gain = np.where(
             finite, fitness - fitness[finite].min(initial=np.inf if finite.any() else 0), 0.0
         )

@@ -18,8 +18,10 @@ class Tournaments(Search):
     def ask(self, state: SearchState, space: GenomeSpace, rng: Generator) -> Genomes:
         if not state:
             return space.sample(self.population, rng)
-        genomes, size = state["genomes"], self.population
-        dealt, group = rng.permutation(size), np.arange(size) // self.tournament
+        genomes = state["genomes"]
+        size = self.population
+        dealt = rng.permutation(size)
+        group = np.arange(size) // self.tournament
         winners = dealt[np.lexsort((state["handicap"][dealt], group))][:: self.tournament]
         parents = genomes[winners[group]]
         if hasattr(space, "cross"):

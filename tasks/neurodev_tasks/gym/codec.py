@@ -1,52 +1,75 @@
 # Between Gymnasium's spaces and a network. An exported controller carries this file whole.
+# Each kind of space turns observations into rows of inputs, and rows of outputs into actions.
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 
-def inputs_of(space: Any, observations: Any) -> Any:
-    """A row of network inputs for each observation.
+class Discrete(NamedTuple):
+    """Each value has an input of its own, and the highest output picks one."""
 
-    A space is ("discrete", start, count), ("box", shape, dtype, centres, radii, low, high, open),
-    or ("tuple", spaces). A discrete value is one input each; a bounded box is scaled to [-1, 1].
-    """
-    kind, *about = space
-    if kind == "discrete":
-        return np.equal.outer(np.subtract(observations, about[0]), np.arange(about[1])) * 1.0
-    if kind == "box":
-        return (np.array(observations).reshape(len(observations), -1) - about[2]) / about[3]
-    parts = zip(about[0], zip(*observations, strict=True), strict=True)
-    return np.concatenate([inputs_of(*part) for part in parts], axis=1)
+    start: int
+    values: int
 
+    def size(self) -> int:
+        return self.values
 
-def actions_of(space: Any, outputs: Any) -> Any:
-    """An action for each row of network outputs. The highest output picks a discrete one."""
-    kind, *about = space
-    if kind == "discrete":
-        return [about[0] + best for best in outputs.argmax(axis=1).tolist()]
-    if kind == "box":
-        shape, dtype, centres, radii, low, high, open_ends = about
-        values = outputs * radii + centres
-        if open_ends is not None:
-            values = stretched(outputs, values, low, high, *open_ends)
-        values = np.minimum(np.maximum(values, low), high)
-        whole = np.dtype(dtype).kind != "f"
-        return list((values.round() if whole else values).astype(dtype).reshape(-1, *shape))
-    parts = np.split(outputs, np.cumsum([size_of(each) for each in about[0]])[:-1], axis=1)
-    return list(zip(*map(actions_of, about[0], parts), strict=True))
+    def inputs(self, observations: Any) -> Any:
+        return np.equal.outer(np.subtract(observations, self.start), np.arange(self.values)) * 1.0
+
+    def actions(self, outputs: Any) -> list[Any]:
+        return [self.start + best for best in outputs.argmax(axis=1).tolist()]
 
 
-def stretched(outputs: Any, bounded: Any, low: Any, high: Any, below: Any, above: Any) -> Any:
-    """Where a box is open below or above, outputs in [-1, 1] reach the whole of it."""
-    x = np.clip(outputs, -1 + 1e-9, 1 - 1e-9)
-    choices = [x / (1 - x * x), low + (1 + x) / (1 - x), high - (1 - x) / (1 + x)]
-    return np.select([below & above, above, below], choices, bounded)
+class Box(NamedTuple):
+    """Where it is bounded, it is scaled to and from [-1, 1]."""
+
+    shape: tuple[int, ...]
+    dtype: str
+    centres: Any
+    radii: Any
+    low: Any
+    high: Any
+    open_below: Any  # with the next: where outputs are stretched to infinity; None if nowhere
+    open_above: Any
+
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def inputs(self, observations: Any) -> Any:
+        return (np.array(observations).reshape(len(observations), -1) - self.centres) / self.radii
+
+    def actions(self, outputs: Any) -> list[Any]:
+        values = outputs * self.radii + self.centres
+        if self.open_below is not None:
+            values = self.stretched(outputs, values)
+        values = np.minimum(np.maximum(values, self.low), self.high)
+        if np.dtype(self.dtype).kind != "f":
+            values = values.round()
+        return list(values.astype(self.dtype).reshape(-1, *self.shape))
+
+    def stretched(self, outputs: Any, bounded: Any) -> Any:
+        x = np.clip(outputs, -1 + 1e-9, 1 - 1e-9)
+        cases = [self.open_below & self.open_above, self.open_above, self.open_below]
+        choices = [x / (1 - x * x), self.low + (1 + x) / (1 - x), self.high - (1 - x) / (1 + x)]
+        return np.select(cases, choices, bounded)
 
 
-def size_of(space: Any) -> Any:
-    kind, *about = space
-    if kind == "tuple":
-        return sum(map(size_of, about[0]))
-    return about[1] if kind == "discrete" else math.prod(about[0])
+class Tuple(NamedTuple):
+    """Its parts lie side by side."""
+
+    parts: Any
+
+    def size(self) -> int:
+        return sum(part.size() for part in self.parts)
+
+    def inputs(self, observations: Any) -> Any:
+        pairs = zip(self.parts, zip(*observations, strict=True), strict=True)
+        return np.concatenate([part.inputs(seen) for part, seen in pairs], axis=1)
+
+    def actions(self, outputs: Any) -> list[Any]:
+        cuts = np.cumsum([part.size() for part in self.parts])[:-1]
+        pairs = zip(self.parts, np.split(outputs, cuts, axis=1), strict=True)
+        return list(zip(*(part.actions(own) for part, own in pairs), strict=True))

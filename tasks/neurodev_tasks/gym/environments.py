@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neurodev import InputError
+from neurodev_tasks.gym import codec
 
 _UNBOUNDED = 1e6  # some environments give the largest float as a bound
 
@@ -51,7 +52,8 @@ def _making(name: str) -> Iterator[None]:
 
 def registered_spec(name: str) -> Any:
     """As it is registered now. A notebook may have registered it again since the last call."""
-    gymnasium, (module, _, own_name) = _gymnasium(), name.rpartition(":")
+    gymnasium = _gymnasium()
+    (module, _, own_name) = name.rpartition(":")
     with _making(name):
         if module:
             _refuse_foreign_code(module)
@@ -119,9 +121,9 @@ def _described(name: str, space: Any, stretch: bool) -> Any:
     from gymnasium import spaces
 
     if isinstance(space, spaces.Discrete):
-        return "discrete", int(space.start), int(space.n)
+        return codec.Discrete(int(space.start), int(space.n))
     if isinstance(space, spaces.Tuple):
-        return "tuple", [_described(name, each, stretch) for each in space.spaces]
+        return codec.Tuple([_described(name, each, stretch) for each in space.spaces])
     if not isinstance(space, spaces.Box):
         raise InputError(
             f"'{name}' has a {type(space).__name__} space. Only Box, Discrete and tuples of them "
@@ -132,17 +134,18 @@ def _described(name: str, space: Any, stretch: bool) -> Any:
     )
     bounded = (low > -_UNBOUNDED) & (high < _UNBOUNDED) & (low < high)
     centres, radii = np.where(bounded, [(low + high) / 2, (high - low) / 2], [[0.0], [1.0]])
-    open_ends = low <= -_UNBOUNDED, high >= _UNBOUNDED
-    stretches = stretch and np.any(open_ends)
-    return (
-        "box",
-        space.shape,
-        str(space.dtype),
-        centres,
-        radii,
-        low,
-        high,
-        open_ends if stretches else None,
+    open_below = low <= -_UNBOUNDED
+    open_above = high >= _UNBOUNDED
+    stretches = stretch and np.any(open_below | open_above)
+    return codec.Box(
+        shape=space.shape,
+        dtype=str(space.dtype),
+        centres=centres,
+        radii=radii,
+        low=low,
+        high=high,
+        open_below=open_below if stretches else None,
+        open_above=open_above if stretches else None,
     )
 
 
@@ -150,6 +153,9 @@ def source_of(space: Any) -> str:
     """A described space as Python source, at full precision."""
     if isinstance(space, np.ndarray):
         return f"np.array({space.tolist()})"
+    if hasattr(space, "_fields"):
+        fields = (f"{name}={source_of(value)}" for name, value in space._asdict().items())
+        return f"{type(space).__name__}({', '.join(fields)})"
     if isinstance(space, tuple | list):
         return f"({''.join(f'{source_of(each)}, ' for each in space)})"
     return repr(space)

@@ -9,11 +9,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.random import Generator
 
-from neurodev import Array, InputError, Interface, PythonTask, setting
+from neurodev import Array, InputError, Interface, PythonTask, Step, setting
 from neurodev_tasks.gym import codec
 from neurodev_tasks.gym.environments import Kind, kind_of, register, source_of
 
 LONGEST_EPISODE = 100_000  # steps, after which one without a limit is taken to be endless
+_OUTCOME = np.dtype([(name, float) for name in Step._fields if name != "state"])
 
 
 class Episodes:
@@ -23,11 +24,14 @@ class Episodes:
     """
 
     def __init__(self, env: Any, kind: Kind, count: int, rng: Generator) -> None:
-        self.env, self.kind, self.left, self.steps = env, kind, count, 0
+        self.env = env
+        self.kind = kind
+        self.left = count
+        self.steps = 0
         self.first = env.reset(seed=int(rng.integers(2**31)))[0]
 
     def observe(self) -> Any:
-        return codec.inputs_of(self.kind.observations, [self.first])[0]
+        return self.kind.observations.inputs([self.first])[0]
 
 
 class Gym(PythonTask):
@@ -77,8 +81,10 @@ class Gym(PythonTask):
         return [spec.entry_point, *self._kind.classes, spec.kwargs, spec.additional_wrappers]
 
     def interface(self) -> Interface:
-        kind, steps = self._kind, self.episodes * (self._limit or LONGEST_EPISODE)
-        inputs, outputs = codec.size_of(kind.observations), codec.size_of(kind.actions)
+        kind = self._kind
+        steps = self.episodes * (self._limit or LONGEST_EPISODE)
+        inputs = kind.observations.size()
+        outputs = kind.actions.size()
         return Interface(inputs, outputs, steps, target=kind.spec.reward_threshold)
 
     def cases(self, rng: Generator) -> Array:
@@ -96,24 +102,28 @@ class Gym(PythonTask):
 
     def step_worlds(self, worlds: list[Any], actions: Array) -> tuple[Any, Any]:
         kind = self._kind
-        chosen = zip(worlds, codec.actions_of(kind.actions, actions), strict=True)
+        chosen = zip(worlds, kind.actions.actions(actions), strict=True)
         steps = [world.env.step(action) for world, action in chosen]
         seen, rewards, terminated, truncated, _ = zip(*steps, strict=True)
-        outcomes, observations = np.zeros((len(worlds), 5)), list(seen)
+        outcomes = np.zeros(len(worlds), _OUTCOME)
+        observations = list(seen)
         try:
-            outcomes[:, 0] = rewards
+            outcomes["reward"] = rewards
         except ValueError:  # some come in an array of one
-            outcomes[:, 0] = [np.asarray(reward).item() for reward in rewards]
+            outcomes["reward"] = [np.asarray(reward).item() for reward in rewards]
         if any(terminated) or any(truncated):
             for i, world in enumerate(worlds):
                 if terminated[i] or truncated[i]:
-                    world.left, world.steps = world.left - 1, -1
-                    outcomes[i, 1:4] = not world.left, True, True
+                    world.left = world.left - 1
+                    world.steps = -1
+                    outcome = outcomes[i]
+                    outcome["done"] = not world.left
+                    outcome["trial_over"] = outcome["reset_activity"] = True
                     if world.left:
                         observations[i] = world.env.reset()[0]
         if self._limit is None:
             self._refuse_endless(worlds)
-        return codec.inputs_of(kind.observations, observations), outcomes
+        return kind.observations.inputs(observations), outcomes[:, None].view(float)
 
     def _refuse_endless(self, worlds: list[Episodes]) -> None:
         for world in worlds:
@@ -132,10 +142,14 @@ class Gym(PythonTask):
         kind = self._kind
         return f"""{inspect.getsource(codec)}
 
+OBSERVATIONS = {source_of(kind.observations)}
+ACTIONS = {source_of(kind.actions)}
+
+
 def encode(observation):
-    return inputs_of({source_of(kind.observations)}, [observation])[0]
+    return OBSERVATIONS.inputs([observation])[0]
 
 
 def decode(outputs):
-    return actions_of({source_of(kind.actions)}, np.array([outputs]))[0]
+    return ACTIONS.actions(np.array([outputs]))[0]
 """

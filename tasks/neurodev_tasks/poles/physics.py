@@ -21,6 +21,8 @@ class Pole(NamedTuple):
 
 
 class Cart(NamedTuple):
+    """A cart with its poles, and the equations of their motion."""
+
     mass: float
     poles: Sequence[Pole]
     track_friction: float
@@ -35,7 +37,9 @@ class Cart(NamedTuple):
         x'' = (F - track_friction sgn(x') + sum F~) / (M + sum m~),  with sgn(0) = 1
         theta'' = -3/4 (x'' cos(theta) + k) / l
         """
-        speed, angles, spins = motion[1], motion[2::2], motion[3::2]
+        speed = motion[1]
+        angles = motion[2::2]
+        spins = motion[3::2]
         push = force - where(speed < 0, -self.track_friction, self.track_friction)
         inertia: Real = self.mass + sum(pole.mass for pole in self.poles)
         hinges = []
@@ -63,11 +67,10 @@ def euler(rates: Rates, motion: Motion, seconds: float) -> Motion:
 
 def runge_kutta(rates: Rates, motion: Motion, seconds: float) -> Motion:
     """The classical fourth-order step."""
-    probe, result = motion, motion
+    probe = motion
+    result = motion
     for reach, share in ((1 / 2, 1 / 6), (1 / 2, 1 / 3), (1, 1 / 3), (0, 1 / 6)):
         slope = rates(probe)
-        probe, result = (
-            _ahead(motion, slope, reach * seconds),
-            _ahead(result, slope, share * seconds),
-        )
+        probe = _ahead(motion, slope, reach * seconds)
+        result = _ahead(result, slope, share * seconds)
     return result

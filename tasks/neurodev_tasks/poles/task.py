@@ -55,6 +55,8 @@ class State(NamedTuple):
 
 
 class PoleBalancing(Task):
+    """What the tasks of one and of two poles share."""
+
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "gomez2008": {},
         "gomez2008-no-velocities": {"velocities": False},
@@ -94,10 +96,9 @@ class PoleBalancing(Task):
     def poles(self) -> list[Pole]: ...
 
     def interface(self) -> Interface:
-        names = [
-            *COLUMNS[: 2 + 2 * len(self.poles()) : 2 - self.velocities],
-            *["bias"] * self.bias_input,
-        ]
+        names = list(self._visible(COLUMNS[: 2 + 2 * len(self.poles())]))
+        if self.bias_input:
+            names.append("bias")
         steps = min(self.steps, SHORT_TEST) if self.fitness == "damping" else self.steps
         return Interface(len(names), 1, steps, input_names=names, output_names=["force"])
 
@@ -111,11 +112,15 @@ class PoleBalancing(Task):
         return State(tuple(motion), True, wobble)
 
     def observe(self, state: State, random: Random) -> Sequence[Real]:
-        seen = zip(state.motion[:: 2 - self.velocities], self._scales, strict=True)
+        seen = zip(self._visible(state.motion), self._scales, strict=True)
         inputs = [value * (1 / scale) for value, scale in seen]
         if noise := self.sensor_noise:
             inputs = [value + random.uniform(-noise, noise) for value in inputs]
-        return inputs + [1.0] * self.bias_input
+        return [*inputs, 1.0] if self.bias_input else inputs
+
+    def _visible(self, motion: Sequence[Any]) -> Sequence[Any]:
+        """Positions and velocities take turns in a motion."""
+        return motion if self.velocities else motion[::2]
 
     @property
     def _scales(self) -> tuple[float, ...]:
@@ -211,14 +216,16 @@ class PoleBalancing(Task):
             yield Measure(f"robustness.{name}", kept[name], meaning)
 
     def draw(self, axes: Any, row: Mapping[str, float]) -> None:
-        x, reach = row["x"], self.track_limit
+        x = row["x"]
+        reach = self.track_limit
         axes.plot([-reach, reach], [-0.1, -0.1], "|-", color="0.5")
         axes.fill_between([x - 0.25, x + 0.25], -0.08, 0.08, color="0.3")
         axes.plot([x, x + row["force"] / MAX_FORCE], [-0.25, -0.25], color="#009E73", linewidth=3)
         for pole, name, colour in zip(
             self.poles(), COLUMNS[2::2], ("#0072B2", "#D55E00"), strict=False
         ):
-            length, angle = 2 * pole.half_length, row[name]
+            length = 2 * pole.half_length
+            angle = row[name]
             tip = x + length * math.sin(angle), 0.08 + length * math.cos(angle)
             axes.plot([x, tip[0]], [0.08, tip[1]], color=colour, linewidth=3)
         axes.set(xlim=(x - 1.2, x + 1.2), ylim=(-0.4, self.pole_length + 0.3), aspect=1, yticks=[])
@@ -230,7 +237,7 @@ class PoleBalancing(Task):
 def encode(observation):
     """From {names}, in metres, radians and seconds."""
     scaled = [value * (1 / scale) for value, scale in zip(observation, {self._scales})]
-    return scaled{" + [1.0]" * self.bias_input}
+    return scaled{" + [1.0]" if self.bias_input else ""}
 
 
 def decode(outputs):

@@ -21,6 +21,8 @@ class Point(NamedTuple):
 
 
 class Pose(NamedTuple):
+    """Where a robot is, and which way it faces."""
+
     x: Real
     y: Real
     cos: Real  # of the heading
@@ -42,7 +44,8 @@ class Pose(NamedTuple):
         """For sensors at these angles: the cosine of the place's angle off their axis, or 0."""
         dx, dy = place.x - self.x, place.y - self.y
         near = 1 / sqrt(dx * dx + dy * dy + 1e-6)
-        ahead, left = near * (dx * self.cos + dy * self.sin), near * (dy * self.cos - dx * self.sin)
+        ahead = near * (dx * self.cos + dy * self.sin)
+        left = near * (dy * self.cos - dx * self.sin)
         axes = (_axis(degrees) for degrees in directions)
         return [maximum(ahead * cos + left * sin, 0.0) for cos, sin in axes]
 
@@ -62,7 +65,8 @@ class Robot(Task):
         return np.zeros((self.lifetimes, 0))
 
     def random_place(self, random: Random, margin: float) -> Point:
-        half_x, half_y = self.width / 2 - margin, self.depth / 2 - margin
+        half_x = self.width / 2 - margin
+        half_y = self.depth / 2 - margin
         return Point(random.uniform(-half_x, half_x), random.uniform(-half_y, half_y))
 
     def random_pose(self, random: Random) -> Pose:
@@ -73,8 +77,10 @@ class Robot(Task):
         """The wheels' outputs are held within [-1, 1]. At a wall the robot slides along it."""
         left, right = (self.speed * clip(wheel, -1.0, 1.0) for wheel in (left, right))
         sin, cos = sincos((right - left) * (0.5 / self.radius))
-        pose, ahead = pose.turned(cos, sin), 0.5 * (left + right)
-        half_x, half_y = self.width / 2 - self.radius, self.depth / 2 - self.radius
+        pose = pose.turned(cos, sin)
+        ahead = 0.5 * (left + right)
+        half_x = self.width / 2 - self.radius
+        half_y = self.depth / 2 - self.radius
         x = clip(pose.x + ahead * pose.cos, -half_x, half_x)
         return pose._replace(x=x, y=clip(pose.y + ahead * pose.sin, -half_y, half_y))
 
@@ -83,7 +89,9 @@ class Robot(Task):
 
     def draw_arena(self, axes: Any, row: Mapping[str, float]) -> None:
         """The walls, and the robot at the pose in a row of the trace."""
-        x, y, pose = self.width / 2, self.depth / 2, Pose(*(row[name] for name in Pose._fields))
+        x = self.width / 2
+        y = self.depth / 2
+        pose = Pose(*(row[name] for name in Pose._fields))
         axes.plot([-x, x, x, -x, -x], [-y, -y, y, y, -y], color="0.3")
         draw_disc(axes, Point(pose.x, pose.y), self.radius, "#0072B2", zorder=3)
         nose = [pose.x, pose.x + self.radius * pose.cos], [pose.y, pose.y + self.radius * pose.sin]

@@ -10,7 +10,8 @@ from neurodev import Array, Geometry, Interface, Random, Score, Step, setting
 from neurodev.math import Mask, Real, clip, maximum, where
 from neurodev_tasks.robots.arena import Point, Pose, Robot, draw_disc
 
-ITEMS, TASTE_STEPS = 8, 20
+ITEMS = 8
+TASTE_STEPS = 20
 EYES = (90.0, 45.0, 0.0, -45.0, -90.0)
 EATEN = Point(1e5, 1e5)  # where an item goes
 
@@ -62,7 +63,8 @@ class DangerousForaging(Robot):
 
     def observe(self, state: State, random: Random) -> Sequence[Real]:
         """The eyes of the items' type point out the nearest."""
-        nearest, least = state.items[0], state.pose.gap(state.items[0])
+        nearest = state.items[0]
+        least = state.pose.gap(state.items[0])
         for item in state.items[1:]:
             gap = state.pose.gap(item)
             nearest, least = where(gap < least, (item, gap), (nearest, least))

@@ -8,7 +8,8 @@ from neurodev.math import Mask, Real, where
 from neurodev_tasks.robots.arena import FEELERS, FeelingRobot, Point, Pose, draw_disc
 
 EYES = {"left": 60.0, "front": 0.0, "right": -60.0}
-SWITCH_RADIUS, PATCH_RADIUS = 8.0, 10.0
+SWITCH_RADIUS = 8.0
+PATCH_RADIUS = 10.0
 CHANGES: dict[str, tuple[str, dict[str, Any]]] = {
     "sensors": ("dark walls and a dim lamp", {"feeler_range": 2.0, "brightness": 0.5}),
     "body": ("a larger, faster robot", {"radius": 5.0, "speed": 1.2}),
@@ -59,7 +60,8 @@ class LightSwitch(FeelingRobot):
         return State(pose, Point(-self.width / 2, 0.0), Point(self.width / 2, 0.0))
 
     def observe(self, state: State, random: Random) -> Sequence[Real]:
-        pose, eyes = state.pose, list(EYES.values())
+        pose = state.pose
+        eyes = list(EYES.values())
         light = [where(state.lit, each, 0.0) for each in pose.facing(state.lamp, eyes)]
         seen = [self.brightness * each for each in (*light, *pose.facing(state.switch, eyes))]
         return self.blur([*self.feel(pose), *seen], random)

@@ -1,0 +1,1 @@
+"""What finished runs show: measures of champions, statistics and the verdict."""

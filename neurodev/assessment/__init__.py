@@ -1,1 +1,0 @@
-"""`assess`: a champion's held-out tests, and what plasticity contributed to them."""

@@ -1,0 +1,112 @@
+"""A model's compiled code: the loop, its rules' edits, and a program for each width."""
+
+import math
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from neurodev.compiler.fallback import NOBODY
+from neurodev.compiler.jit import compile_function, compile_tape
+from neurodev.contracts.editing import TALLY_SIZE
+from neurodev.contracts.network import Array
+from neurodev.contracts.task_shape import probe
+from neurodev.engine.batch import Batch, of_any_strides
+from neurodev.engine.failures import LIFETIME_FAILED, StoppedCall
+from neurodev.engine.loop.edit_kernels import make_editor
+from neurodev.engine.loop.edits import edit_context, store_of
+from neurodev.engine.loop.workspace import EDITOR, Workspace, new_workspace, program_arguments
+from neurodev.engine.memory.lanes import idle_lanes
+from neurodev.engine.memory.memory_map import map_memory
+from neurodev.engine.model import Model
+from neurodev.engine.program.step import Program
+from neurodev.engine.widths import choose_vectors
+from neurodev.recording.paths import Paths
+from neurodev.util.tracebacks import as_plugin_error
+
+
+class Kernels:
+    """Each is compiled when it is first needed. All of an engine's threads share them."""
+
+    def __init__(self, model: Model, cases: Array, log_steps: bool) -> None:
+        self.model = model
+        self._log_steps = log_steps
+        with as_plugin_error(f"The task '{model.task.name}' failed"):
+            self.shape = probe(model.task, cases[0])
+        self.widths, self._tile = choose_vectors(model)
+        siblings = 1 if model.shared_wiring else math.gcd(len(cases), self.widths[-1])
+        self.memory_map = map_memory(model, self.shape, self._tile, siblings)
+        self._editors = [make_editor(rule, model, self.memory_map) for rule in model.structural]
+        self.paths: Paths = {(each.rule.name, "edit"): each.path for each in self._editors}
+        self._programs: dict[int, Program] = {}
+        self._addresses: dict[int, int] = {}  # of the compiled programs
+        self._loop: dict[Callable[..., Any], Callable[..., Any]] = {}
+        self._lock = threading.RLock()
+
+    @property
+    def draws(self) -> bool:
+        """Whether the programs use random numbers."""
+        return any(program.draws for program in self._programs.values())
+
+    @property
+    def uses_python(self) -> bool:
+        """Whether any method runs in the interpreter, where it can do anything."""
+        if not self._programs:
+            self._program(self.widths[-1])
+        return any(path.kind == "python" for path in self.paths.values())
+
+    def compiled(
+        self, kernel: Callable[..., Any], workspace: Workspace, batch: Batch, *more: Any
+    ) -> Callable[..., Any]:
+        """A function of the loop that takes the memory map, and then arguments like these."""
+        if kernel not in self._loop:
+            examples = [self.memory_map, workspace, of_any_strides(batch), *more]
+            self._loop[kernel] = compile_function(kernel, examples, trusted=True).call
+        return self._loop[kernel]
+
+    def new_workspace(self, width: int) -> Workspace:
+        program = self._program(width)
+        lanes = idle_lanes(self.memory_map, width, self.model.settings.precision)
+        editors = np.array([each.record for each in self._editors], EDITOR)
+        workspace = new_workspace(lanes, program.tape, program.dispatcher, editors)
+        with self._lock:
+            if width not in self._addresses:
+                example = program_arguments(workspace, steps=0, max_steps=0)
+                kernel = compile_tape(program.tape, program.result, example)
+                self._addresses[width] = kernel.address
+        return workspace._replace(program=self._addresses[width])
+
+    def stopped_in(self, workspace: Workspace) -> StoppedCall | None:
+        """The component's method that was at work when an error or Ctrl-C stopped the loop."""
+        status = workspace.status.view(np.recarray)[0]
+        call_number = workspace.running[0]
+        editor_number = status.editor
+        workspace.running[0] = status.editor = NOBODY
+        if call_number != NOBODY:
+            width = len(workspace.lanes.neurons)
+            call = self._programs[width].dispatcher.calls[call_number]
+            rows = workspace.exchange[: call.rows * width].reshape(call.rows, width)
+            return StoppedCall(call.method, partial(call.in_python, rows))
+        if editor_number != NOBODY:
+            editor = self._editors[editor_number]
+            tally = np.zeros(TALLY_SIZE, np.int64)
+            store = store_of(self.memory_map, workspace.lanes, status.lane, tally)
+            context = edit_context(self.memory_map, workspace, status.lane, editor.record["stream"])
+            return StoppedCall(editor.rule.edit, partial(editor.in_python, store, context))
+        return None
+
+    def _program(self, width: int) -> Program:
+        with self._lock, as_plugin_error(LIFETIME_FAILED):
+            if width not in self._programs:
+                self._programs[width] = Program(
+                    model=self.model,
+                    shape=self.shape,
+                    memory_map=self.memory_map,
+                    width=width,
+                    tile=self._tile,
+                    log_steps=self._log_steps,
+                    paths=self.paths,
+                )
+            return self._programs[width]

@@ -1,0 +1,1 @@
+"""The scalar kernels that put lifetimes into the lanes, edit their networks and take them out."""

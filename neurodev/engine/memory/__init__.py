@@ -1,0 +1,1 @@
+"""The memory that the program and the scalar kernels share."""

@@ -1,0 +1,20 @@
+"""What the lifetime loop hands to the program."""
+
+from typing import NamedTuple
+
+from neurodev.contracts.network import Array
+
+
+class ProgramArguments(NamedTuple):
+    """The tape names each of these by its field."""
+
+    reals: Array  # these three are the lanes'
+    links: Array
+    words: Array
+    extents: Array  # by position: the most slots that any lane uses
+    parameters: Array  # the tape's
+    exchange: Array  # these three serve calls of methods that are not in lanes
+    callees: Array
+    running: Array
+    steps: int  # the most to take
+    max_steps: int  # of a lifetime

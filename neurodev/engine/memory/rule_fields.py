@@ -1,0 +1,70 @@
+"""Where the rules' genes and traces lie in a lane. Each gene or trace of a rule is a *field*."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from neurodev.contracts.network import Array
+from neurodev.contracts.rule import Gene, Rule, SynapticRule, Trace
+from neurodev.engine.model import SCOPES, Model, kept_by
+
+NETWORK_SCOPE = SCOPES.index("network")
+NEURON_SCOPE = SCOPES.index("neuron")
+SYNAPSE_SCOPE = SCOPES.index("synapse")
+NOWHERE = -1
+
+FIELD = np.dtype(
+    [
+        ("scope", "i8"),
+        ("size", "i8"),  # how many values a network has
+        ("cell", "i8"),  # where they start in `Lanes.rule_values`
+        ("row", "i8"),  # where they start in `Lanes.reals`; NOWHERE if the program never reads them
+        ("gene", "i8"),  # the place among the genes of its scope; NOWHERE for a trace
+        ("low", "f8"),  # for a trace, its value at birth
+        ("high", "f8"),
+        ("categorical", "i8"),
+    ]
+)
+
+
+def declared(model: Model) -> Iterator[tuple[Rule, Gene | Trace]]:
+    """The rules' genes and traces, in the order of their fields."""
+    for rule in model.rules:
+        for item in kept_by(rule):
+            yield rule, item
+
+
+def is_read_in_lanes(rule: Rule, item: Gene | Trace) -> bool:
+    return isinstance(rule, SynapticRule) or item.scope == "network"
+
+
+def rule_fields(model: Model) -> Array:
+    """A FIELD record for each gene and trace. The memory map gives them their rows."""
+    neurons = model.layout.neurons
+    sizes = {"network": 1, "neuron": neurons, "synapse": model.synapses, "pair": neurons**2}
+    items = [item for _, item in declared(model)]
+    fields = np.zeros(len(items), FIELD)
+    fields["scope"] = [SCOPES.index(item.scope) for item in items]
+    fields["size"] = [sizes[item.scope] for item in items]
+    fields["cell"] = fields["size"].cumsum() - fields["size"]
+    fields["row"] = fields["gene"] = NOWHERE
+    genes_so_far = dict.fromkeys(SCOPES, 0)
+    for field, item in zip(fields, items, strict=True):
+        if isinstance(item, Gene):
+            field["low"] = item.low
+            field["high"] = item.high
+            field["categorical"] = item.categorical
+            field["gene"] = genes_so_far[item.scope]
+            genes_so_far[item.scope] += 1
+        else:
+            field["low"] = field["high"] = item.start
+    return fields
+
+
+def genes_by_name(model: Model, fields: Array, rule_values: Array) -> dict[str, Array]:
+    """The rules' genes among one lane's values, as "RULE.GENE"."""
+    return {
+        f"{rule.name}.{item.name}": rule_values[field["cell"] :][: field["size"]].copy()
+        for (rule, item), field in zip(declared(model), fields, strict=True)
+        if isinstance(item, Gene)
+    }

@@ -1,0 +1,217 @@
+"""Recording the program: task, network and rules fused into one loop over all lanes."""
+
+import operator
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+from neurodev.compiler.fallback import Dispatcher
+from neurodev.contracts.nesting import NestedTask
+from neurodev.contracts.random import Random, key_of, stream_key
+from neurodev.contracts.rule import Moment, Rule
+from neurodev.contracts.task import Step
+from neurodev.contracts.task_shape import TaskShape
+from neurodev.engine.memory import lanes
+from neurodev.engine.memory.memory_map import MemoryMap
+from neurodev.engine.model import Model
+from neurodev.engine.program.learning import Learning, Lesson
+from neurodev.engine.program.network_update import NetworkUpdate
+from neurodev.engine.program.rows import LaneRows
+from neurodev.engine.program.rule_values import RuleValues
+from neurodev.engine.step_log import LoggedStep
+from neurodev.math import Mask, Real, is_finite, where
+from neurodev.recording.paths import Paths
+from neurodev.recording.tape import INT64, MASK, StreamState, Tape, Value, Variable
+from neurodev.util.trees import flatten, unflatten
+
+
+class Program:
+    """The recording of a kernel that takes ProgramArguments.
+
+    It runs `steps` steps, or fewer if a lane needs attention, and returns how many it ran.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        shape: TaskShape,
+        memory_map: MemoryMap,
+        width: int,
+        tile: int,
+        log_steps: bool,
+        paths: Paths,
+    ) -> None:
+        self.model = model
+        self.shape = shape
+        self.rows = memory_map.rows
+        self.task = NestedTask(model.task, shape)
+        self.log_steps = log_steps
+        with Tape(model.settings.precision) as self.tape:
+            lane_rows = LaneRows.on(self.tape, width)
+            self.reals = lane_rows.reals
+            self.words = lane_rows.words
+            self.dispatcher = Dispatcher(self.tape, model.settings.interpret, paths)
+            self.network = NetworkUpdate(model, memory_map, lane_rows, tile)
+            self.values = RuleValues(model, memory_map, self.reals)
+            self.result = self._record()
+
+    @property
+    def draws(self) -> bool:
+        """Whether the task or a trigger uses random numbers, or might unseen."""
+        return bool(self.dispatcher.calls) or self.tape.draws
+
+    def _record(self) -> Value:
+        tape = self.tape
+        words = self.words
+        self.network.wiring.prepare()
+        busy = words.get(lanes.LIFETIME) != lanes.IDLE
+        newborn = busy & (words.get(lanes.STEP) == 0)
+        with tape.when(newborn.any()), self.dispatcher.serving(newborn):
+            self._start(newborn)
+
+        taken = Variable(tape.cast(0, INT64))
+        tape.begin_loop()
+        step = words.get(lanes.STEP) + taken.get()
+        with self.dispatcher.serving(busy):
+            events = self._step(step)
+        taken.set(taken.get() + 1)
+        urgent = [mask for bit, mask in events.items() if bit != lanes.TRIAL_OVER]
+        attention = (reduce(operator.or_, urgent) & busy).any()
+        tape.repeat_while(~attention & (taken.get() < tape.argument("steps", INT64)))
+
+        last = step + 1 >= tape.argument("max_steps", INT64)
+        with self.dispatcher.serving(busy & (events[lanes.DONE] | events[lanes.NON_FINITE] | last)):
+            self._score()
+        words.set(lanes.EVENTS, sum(mask.to(INT64) * bit for bit, mask in events.items()))
+        return taken.get()
+
+    def _start(self, newborn: Mask) -> None:
+        case = tuple(self.reals.get(self.rows.case + i) for i in range(self.shape.case_size))
+        first = self.task.start(case, self._random("start", 0))
+        self._keep(where(newborn, flatten(first), flatten(self._state())))
+        for row in (self.rows.reward, self.rows.total_reward, self.rows.unheard):
+            self.reals.set(row, where(newborn, 0.0, self.reals.get(row)))
+
+    def _step(self, step: Value) -> dict[int, Value]:
+        """One step of every lane. Returns where each event occurred."""
+        state = self._state()
+        observation = self.task.observe(state, self._random("observe", step))
+        for row, value in enumerate(observation):
+            self.reals.set(row, value)
+
+        may_learn = self.tape.mask(self.task.may_learn(state))
+        acting = {rule.name: self._unfrozen(rule, step) & may_learn for rule in self.model.rules}
+        outputs = self._think(state, acting)
+
+        action = outputs[: self.task.interface.outputs]
+        columns = self.task.trace(state, action) if self.log_steps else {}
+        result = self.task.step(state, action, self._random("step", step))
+        if self.log_steps:
+            self._log(observation, columns, outputs[len(action) :], result)
+        self._take_in(result, may_learn)
+
+        events = {
+            lanes.DONE: result.done,
+            lanes.NON_FINITE: self._is_broken(outputs, result),
+            lanes.TRIAL_OVER: result.trial_over,
+            lanes.BIRTH_DUE: result.reset_weights,
+        }
+        for index, fired in enumerate(self._triggers(step, result, outputs, acting)):
+            events[lanes.FIRED << index] = fired
+        return {bit: self.tape.mask(mask, self.reals.width) for bit, mask in events.items()}
+
+    def _think(self, state: Any, acting: dict[str, Mask]) -> list[Value]:
+        """The network's updates, of which the last one learns. Returns its outputs."""
+        for _ in self.tape.count(self.task.interface.updates - 1):
+            self.network.update()
+        if self.model.synaptic:
+            teaching = self.task.teaching(state) if self.model.needs.teaching else ()
+            lesson = Lesson(self.reals.get(self.rows.reward), teaching, acting)
+            Learning(self.network, self.values, self.dispatcher, lesson).update()
+        else:
+            self.network.update()
+        return [self.network.wiring.output(i) for i in range(self.model.layout.outputs)]
+
+    def _log(
+        self,
+        observation: Sequence[Real],
+        columns: Mapping[str, Real],
+        extra_outputs: list[Value],
+        result: Step,
+    ) -> None:
+        logged = LoggedStep(
+            columns={**columns, **dict(zip(self.model.extra_outputs, extra_outputs, strict=True))},
+            reward=result.reward,
+            trial_over=result.trial_over,
+            reward_inputs=tuple(observation[i] for i in self.task.interface.reward_inputs),
+        )
+        for row, value in enumerate(flatten(logged), self.rows.log):
+            self.reals.set(row, value)
+
+    def _take_in(self, result: Step, may_learn: Mask) -> None:
+        reals = self.reals
+        rows = self.rows
+        self._keep(flatten(result.state))
+        reals.set(rows.reward, result.reward)
+        reals.set(rows.total_reward, reals.get(rows.total_reward) + result.reward)
+        if self.model.structural:
+            reals.set(rows.heard, reals.get(rows.unheard) + result.reward)
+            reals.set(rows.unheard, where(may_learn, 0.0, result.reward))
+        if result.reset_activity is not False:
+            cleared = self.tape.mask(result.reset_activity)
+            with self.tape.when(cleared.any()):
+                self.network.silence(cleared)
+
+    def _is_broken(self, outputs: list[Value], result: Step) -> Mask:
+        """A state may hold an infinity, such as the distance to nothing, but never a NaN."""
+        inputs = [self.reals.get(row) for row in range(self.model.layout.inputs)]
+        signals = _tree_sum([*inputs, *outputs, result.reward])
+        sizes = _tree_sum([0.0, *(abs(self.tape.real(leaf)) for leaf in flatten(result.state))])
+        return ~is_finite(signals) | (sizes != sizes)
+
+    def _triggers(
+        self, step: Value, result: Step, outputs: list[Value], acting: dict[str, Mask]
+    ) -> list[Mask]:
+        fired = []
+        for rule in self.model.structural:
+            for index in self.model.outputs_of(rule):
+                self.reals.set(self.rows.outputs + index, outputs[index])
+            now = Moment(
+                step=self.tape.real(step),
+                reward=self.reals.get(self.rows.heard),
+                trial_over=self.tape.mask(result.trial_over),
+                outputs=tuple(outputs[index] for index in self.model.outputs_of(rule)),
+                genes=self.values.of_network(rule, rule.genes()),
+                traces=self.values.of_network(rule, rule.traces()),
+                random=self._random(f"{rule.name} trigger", step),
+            )
+            with self.dispatcher.serving(acting[rule.name]):
+                trigger = self.dispatcher.call(rule.trigger, now, like=True)
+            fired.append(acting[rule.name] & self.tape.mask(trigger))
+        return fired
+
+    def _score(self) -> None:
+        """Store each lane's score as if its lifetime had ended."""
+        total = self.reals.get(self.rows.total_reward)
+        for row, value in enumerate(flatten(self.task.score(self._state(), total))):
+            self.reals.set(self.rows.score + row, value)
+
+    def _state(self) -> Any:
+        rows = (self.reals.get(self.rows.state + row) for row in range(len(self.shape.masks)))
+        pairs = zip(rows, self.shape.masks, strict=True)
+        return unflatten(self.shape.state, (row.to(MASK) if mask else row for row, mask in pairs))
+
+    def _keep(self, leaves: list[Real]) -> None:
+        for row, leaf in enumerate(leaves):
+            self.reals.set(self.rows.state + row, leaf)
+
+    def _unfrozen(self, rule: Rule, step: Value) -> Mask:
+        return step < self.words.get(lanes.FROZEN_FROM + self.model.rules.index(rule))
+
+    def _random(self, user: str, step: Any) -> Random:
+        return Random(StreamState(stream_key(self.words.get(lanes.KEY), key_of(user), step)))
+
+
+def _tree_sum(terms: list[Real]) -> Real:
+    half = len(terms) // 2
+    return _tree_sum(terms[:half]) + _tree_sum(terms[half:]) if half else terms[0]

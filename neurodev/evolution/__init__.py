@@ -1,0 +1,1 @@
+"""One run: generations, confirmation, and the champion."""

@@ -1,1 +1,0 @@
-"""Pictures and pages. Only this package imports matplotlib and Jinja2."""
